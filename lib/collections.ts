@@ -30,3 +30,8 @@ export function groupBy<Item>(
   }
   return [...groups.values()];
 }
+
+/** `[make(0), …, make(count - 1)]` */
+export function times<Item>(count: number, make: (index: number) => Item): Item[] {
+  return Array.from({ length: count }, (_, index) => make(index));
+}

@@ -60,6 +60,10 @@ export function isRefusal(error: unknown): error is BrokerError {
   return error instanceof BrokerError && error.status < 500;
 }
 
+export function invalidRequest(message: string): BrokerError {
+  return new BrokerError('invalid_request', message);
+}
+
 /** For a loop of conditional writes that other writers kept ahead of. */
 export function contended(subject: string): BrokerError {
   return new BrokerError('outcome_unknown', `${subject} kept changing meanwhile. Try again.`);

@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 
 /** 132 bits of SHA-256, in characters that suit SQS ids, DynamoDB keys and URLs. */
 export function digest(text: string): string {
-  return createHash('sha256').update(text).digest('base64url').slice(0, 22);
+  return hash('sha256', text, 'base64url').slice(0, 22);
 }
 
 /** Cuts between characters, and replaces lone surrogates, which DynamoDB cannot store. */

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
+import { times } from '../../lib/collections';
 import { QUOTE } from '../support/operations';
-import { times } from '../support/stats';
 
 export interface Update {
   readonly key: string;

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
+import { times } from '../../lib/collections';
 import type { ApiEvent } from '../../lib/http/handler';
 import { LIMITS } from '../../lib/limits';
 import { createLocalClients, destroyClients } from '../../lib/local/clients';
@@ -8,7 +9,7 @@ import { withServer } from '../support/child';
 import { eventOf, invokerOf, provisionBroker, type Invoke } from '../support/functions';
 import { environmentOf, runBundle, type Outcome } from '../support/lambda-process';
 import { printTable, type Measure } from '../support/report';
-import { inRounds, median, times } from '../support/stats';
+import { inRounds, median } from '../support/stats';
 
 type Run = (
   bundle: string,

@@ -1,8 +1,9 @@
 import { Client } from '../../lib';
+import { times } from '../../lib/collections';
 import { withServer } from '../support/child';
 import { QUOTE } from '../support/operations';
 import { printTable, type Measure } from '../support/report';
-import { percentile, timed, times } from '../support/stats';
+import { percentile, timed } from '../support/stats';
 
 const ADDED_MS = 5;
 const WARM_UP = 30;

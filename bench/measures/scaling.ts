@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
 import { Client } from '../../lib';
-import { inChunks } from '../../lib/collections';
+import { inChunks, times } from '../../lib/collections';
 import { createLocalClients, destroyClients } from '../../lib/local/clients';
 import { withServer } from '../support/child';
 import { invokerOf, provisionBroker } from '../support/functions';
 import { QUOTE, commitOf } from '../support/operations';
 import { printTable, type Measure } from '../support/report';
-import { inRounds, timed, times } from '../support/stats';
+import { inRounds, timed } from '../support/stats';
 
 const QUEUE = 'prices';
 const CYCLES = 200;

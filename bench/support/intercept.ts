@@ -26,6 +26,6 @@ export function intercept(clients: AwsClients, interceptor: Interceptor): void {
         return { output: await interceptor(call, proceed), response: {} };
       };
     const { middlewareStack } = clients[service] as AwsClients['sqs'];
-    middlewareStack.add(middleware as never, { step: 'initialize' });
+    middlewareStack.add(middleware as never, { step: 'initialize', priority: 'high' });
   }
 }

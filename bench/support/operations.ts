@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
+import { times } from '../../lib/collections';
 import type { Invoke } from './functions';
-import { times } from './stats';
 
 type Run = () => Promise<void>;
 

@@ -13,10 +13,6 @@ export async function timed(work: () => Promise<unknown>): Promise<number> {
   return performance.now() - startedAt;
 }
 
-export function times<Item>(count: number, make: (index: number) => Item): Item[] {
-  return Array.from({ length: count }, (_, index) => make(index));
-}
-
 /**
  * The median of each trial. They take turns, so that a slow spell of the machine hits all alike.
  * A trial that gives NaN in any round, because its result was wrong, gives NaN.

@@ -55,6 +55,15 @@ export interface Placeholders {
   ExpressionAttributeValues?: Record<string, AttributeValue>;
 }
 
+/** Bounded, since every text is a literal of the source. */
+const namesByText = new Map<string, string[]>();
+
+function namesIn(text: string): string[] {
+  let names = namesByText.get(text);
+  if (!names) namesByText.set(text, (names = text.match(/(?<=#)\w+/g) ?? []));
+  return names;
+}
+
 /** Renders the expressions of one request, and collects the placeholders that they use. */
 export class ExpressionWriter {
   readonly placeholders: Placeholders = {};
@@ -64,7 +73,7 @@ export class ExpressionWriter {
     if (!clause) return undefined;
     let rendered = '';
     clause.texts.forEach((text, index) => {
-      for (const name of text.match(/#\w+/g) ?? []) this.name(name.slice(1));
+      for (const name of namesIn(text)) this.name(name);
       rendered += index < clause.values.length ? text + this.operand(clause.values[index]) : text;
     });
     return rendered;

@@ -9,6 +9,10 @@ export async function mapParallel<Input, Output>(
   work: (input: Input, index: number) => Promise<Output>,
   concurrency = MAX_PARALLEL_CALLS,
 ): Promise<Output[]> {
+  // Most requests have one input or none, and need no workers.
+  if (inputs.length === 0) return [];
+  if (inputs.length === 1) return [await work(inputs[0] as Input, 0)];
+
   const outputs = new Array<Output>(inputs.length);
   const failures: unknown[] = [];
   const remaining = inputs.entries();

@@ -138,6 +138,7 @@ export class SqsQueue {
 
   /** Returns the handles that SQS no longer honours. */
   async delete(handles: readonly string[]): Promise<string[]> {
+    if (handles.length === 0) return [];
     const batches = inChunks([...new Set(handles)], SQS_BATCH_ENTRIES);
     const refused = await this.run('DeleteMessageBatch', batches, (batch) => {
       const Entries = batch.map((handle, index) => ({ Id: String(index), ReceiptHandle: handle }));
@@ -148,6 +149,7 @@ export class SqsQueue {
 
   /** Returns the handles that SQS no longer honours. */
   async hide(hidings: readonly Hiding[]): Promise<string[]> {
+    if (hidings.length === 0) return [];
     const distinct = new Map(hidings.map((hiding) => [hiding.handle, hiding]));
     const batches = inChunks([...distinct.values()], SQS_BATCH_ENTRIES);
     const refused = await this.run('ChangeMessageVisibilityBatch', batches, (batch) => {

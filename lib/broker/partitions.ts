@@ -1,6 +1,7 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { queueItemPrefix } from '../aws/layout';
 import type { Key } from '../aws/table';
+import { times } from '../collections';
 import type { QueueRef } from './queues';
 
 /** Part of the stored format: a change would orphan every slot. */
@@ -12,10 +13,10 @@ export function partitionOf(queue: QueueRef, part: number | 'dead' | 'attempts')
 }
 
 export function slotPartitions(queue: QueueRef): string[] {
-  return Array.from({ length: SHARDS }, (_, shard) => partitionOf(queue, shard));
+  return times(SHARDS, (shard) => partitionOf(queue, shard));
 }
 
 export function slotKey(queue: QueueRef, key: string): Key {
-  const shard = createHash('sha256').update(key).digest().readUInt8(0) % SHARDS;
+  const shard = hash('sha256', key, 'buffer').readUInt8(0) % SHARDS;
   return { pk: partitionOf(queue, shard), sk: key };
 }

@@ -1,7 +1,7 @@
 import { CreateQueueCommand, DeleteQueueCommand } from '@aws-sdk/client-sqs';
 import { FIFO_QUEUE_ATTRIBUTES, sqsQueueName } from '../aws/layout';
 import { isAwsError } from '../aws/retry';
-import { BrokerError, quote } from '../errors';
+import { BrokerError, invalidRequest, quote } from '../errors';
 import { MINUTE_MS } from '../time';
 import type { Broker, DeliveryContext } from './context';
 import type { Definition, Ownership, Saved } from './definitions';
@@ -140,7 +140,7 @@ async function saveQueue(
 
 function assertWorkable(options: Partial<QueueOptions>): void {
   const problems = queueOptionProblems(resolveQueueOptions(options));
-  if (problems.length > 0) throw new BrokerError('invalid_request', problems.join(' '));
+  if (problems.length > 0) throw invalidRequest(problems.join(' '));
 }
 
 function assertUnchangedWhereFixed(current: StoredQueue, options: Partial<QueueOptions>): void {

@@ -1,6 +1,6 @@
 import { mapParallel } from '../aws/parallel';
 import { groupBy } from '../collections';
-import { BrokerError, quote } from '../errors';
+import { BrokerError, invalidRequest, quote } from '../errors';
 import { scalarText } from '../json';
 import { LIMITS } from '../limits';
 import type { Broker } from './context';
@@ -90,7 +90,7 @@ function assertWorkable(subscriptions: readonly Subscription[], bytes: number): 
   const repeated = groupBy(subscriptions, ({ queue }) => queue).find((same) => same.length > 1);
   if (repeated) {
     const queue = quote(repeated[0].queue);
-    throw new BrokerError('invalid_request', `subscriptions names the queue ${queue} twice.`);
+    throw invalidRequest(`subscriptions names the queue ${queue} twice.`);
   }
 }
 
@@ -100,8 +100,7 @@ function assertExactFilter({ filter = {} }: Subscription, index: number): void {
     typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER;
   for (const [name, allowed] of Object.entries(filter)) {
     if (![allowed].flat().some(isRounded)) continue;
-    throw new BrokerError(
-      'invalid_request',
+    throw invalidRequest(
       `subscriptions[${index}].filter[${quote(name)}] has a number beyond ` +
         `${Number.MAX_SAFE_INTEGER}. Give it as a string, in the filter and in the header.`,
     );

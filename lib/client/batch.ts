@@ -1,4 +1,5 @@
 import type { IncomingHttpHeaders } from 'node:http';
+import { ARTEMIS_KEY_HEADER } from '../broker/key';
 import { scalarText } from '../json';
 import { LIMITS } from '../limits';
 import { toJson } from './json';
@@ -28,7 +29,6 @@ export interface Place {
   bytes: number;
 }
 
-const ARTEMIS_KEY_HEADER = '_AMQ_LVQ_NAME';
 /** Room for a comma and `replaces`. */
 const PLACE_OVERHEAD_BYTES = 32;
 const SHORT_LENGTH = 600;

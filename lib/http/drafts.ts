@@ -3,7 +3,7 @@ import * as z from 'zod/mini';
 import type { Broker } from '../broker/context';
 import { assertUsableKey } from '../broker/key';
 import type { Destination, Draft } from '../broker/sending/draft';
-import { BrokerError, quote } from '../errors';
+import { BrokerError, invalidRequest, quote } from '../errors';
 import {
   RawJson,
   compactJson,
@@ -77,7 +77,7 @@ function readMessage(
 ): Omit<Draft, 'destination'> {
   for (const [one, other] of ALTERNATIVES) {
     if (given[one] === undefined || given[other] === undefined) continue;
-    throw invalid(`${path}${one} cannot go with ${other}. Give one of them.`);
+    throw invalidRequest(`${path}${one} cannot go with ${other}. Give one of them.`);
   }
   const source = (name: keyof GivenMessage): string => sources.get(name) as string;
 
@@ -131,7 +131,7 @@ function withTrace(draft: Draft, traceparent: string): Draft {
 function readBytes(base64: string, path: string): Buffer {
   const digits = base64.replace(/[\r\n]/g, '').replace(/==?$/, '');
   if (/[^\w+/-]/.test(digits) || digits.length % 4 === 1) {
-    throw invalid(`${path}bodyBase64 is not valid base64.`);
+    throw invalidRequest(`${path}bodyBase64 is not valid base64.`);
   }
   return Buffer.from(digits, 'base64');
 }
@@ -141,7 +141,7 @@ function readHeaders(json: string, path: string): Map<string, string> {
   for (const [name, value] of headers) {
     if (!/^[[{n]/.test(value)) continue;
     const header = `${path}headers[${quote(name)}] is ${quote(JSON.parse(value))}`;
-    throw invalid(`${header}; it must be a string, a number or a boolean.`);
+    throw invalidRequest(`${header}; it must be a string, a number or a boolean.`);
   }
   return headers;
 }
@@ -156,7 +156,7 @@ function readVersion(json: string, path: string): string {
   // Some languages write a whole number as 5.0.
   const digits = /^(\d{1,20})(\.0+)?$/.exec(written)?.[1];
   if (digits !== undefined && BigInt(digits) <= HIGHEST_VERSION) return String(BigInt(digits));
-  throw invalid(`${path}version is ${quote(written)}; it must be ${VERSION_RULE}.`);
+  throw invalidRequest(`${path}version is ${quote(written)}; it must be ${VERSION_RULE}.`);
 }
 
 function readTimes(
@@ -169,14 +169,12 @@ function readTimes(
   if (dueAt <= now) return { expiresAt };
   if (dueAt - now > LIMITS.delayMs) {
     const limit = `the limit is 13 days (${LIMITS.delayMs} ms) ahead`;
-    throw invalid(`${path}deliverAt is ${quote(deliverAt)}; ${limit}.`);
+    throw invalidRequest(`${path}deliverAt is ${quote(deliverAt)}; ${limit}.`);
   }
   if (expiresAt !== undefined && expiresAt <= dueAt) {
-    throw invalid(`${path}expiresAt is ${quote(expiry)}, so it would expire before it is due.`);
+    throw invalidRequest(
+      `${path}expiresAt is ${quote(expiry)}, so it would expire before it is due.`,
+    );
   }
   return { dueAt, expiresAt };
-}
-
-function invalid(message: string): BrokerError {
-  return new BrokerError('invalid_request', message);
 }

@@ -1,7 +1,7 @@
 /** The building blocks of request schemas. Each one's error says what its value must be. */
 import { closest } from 'fastest-levenshtein';
 import * as z from 'zod/mini';
-import { BrokerError, quote } from '../errors';
+import { BrokerError, invalidRequest, quote } from '../errors';
 import { LIMITS, NAME_PATTERN } from '../limits';
 import { DAY_MS, SECOND_MS } from '../time';
 
@@ -94,7 +94,7 @@ export function validate<Output>(schema: Schema<Output>, value: unknown, subject
     throw new BrokerError(code === 'too_big' ? 'request_too_large' : 'invalid_request', problem);
   }
   const given = input === undefined ? 'missing' : quote(input);
-  throw new BrokerError('invalid_request', `${field} is ${given}; it must be ${message}.`);
+  throw invalidRequest(`${field} is ${given}; it must be ${message}.`);
 }
 
 function formatPath(path: readonly PropertyKey[]): string {

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import * as z from 'zod/mini';
-import { BrokerError, quote } from '../errors';
+import { BrokerError, invalidRequest, quote } from '../errors';
 import { LIMITS } from '../limits';
 import { matching, text } from './fields';
 
@@ -17,7 +17,7 @@ export function parseQuery(rawQuery = ''): Record<string, string> {
     const [encodedName = '', ...value] = pair.split('=');
     const name = decode(encodedName);
     if (parameters.has(name)) {
-      throw new BrokerError('invalid_request', `The query has ${quote(name)} more than once.`);
+      throw invalidRequest(`The query has ${quote(name)} more than once.`);
     }
     parameters.set(name, decode(value.join('=')));
   }
@@ -29,7 +29,7 @@ function decode(encoded: string): string {
     return decodeURIComponent(encoded.replaceAll('+', ' '));
   } catch {
     const problem = `The query has ${quote(encoded)}, which is not percent-encoded UTF-8.`;
-    throw new BrokerError('invalid_request', problem);
+    throw invalidRequest(problem);
   }
 }
 

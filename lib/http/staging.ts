@@ -1,7 +1,7 @@
 import type middy from '@middy/core';
 import { readHeader } from '../broker/transaction/header';
 import { rollBack } from '../broker/transaction/rollback';
-import { BrokerError, isRefusal } from '../errors';
+import { invalidRequest, isRefusal } from '../errors';
 import { NAME_PATTERN } from '../limits';
 import { transactionNamedIn } from './body';
 import type { ApiContext, ApiEvent } from './handler';
@@ -32,5 +32,5 @@ export function rollBackOnRefusal(): middy.MiddlewareObj<ApiEvent> {
 
 export function assertPartHasTransaction(body: { transaction?: string; part?: number }): void {
   if (body.part === undefined || body.transaction !== undefined) return;
-  throw new BrokerError('invalid_request', 'part needs transaction: it orders staged requests.');
+  throw invalidRequest('part needs transaction: it orders staged requests.');
 }

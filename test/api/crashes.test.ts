@@ -1,9 +1,9 @@
+import { HOUR_MS, MINUTE_MS } from '../../lib/time';
 import { withBroker, type TestBroker } from '../support/broker';
 import { named, times } from '../support/data';
 import { cutOffAfter, Faults, type Interceptor } from '../support/faults';
 import { bodyOf, expectError, type Answer, type Api } from '../support/http';
 import { TestQueue } from '../support/queue';
-import { HOUR_MS, MINUTE_MS } from '../support/timers';
 
 const MOST_CALLS = 60;
 

@@ -1,8 +1,9 @@
+import { DAY_MS, HOUR_MS } from '../../lib/time';
 import { useBroker, withBroker } from '../support/broker';
 import { named, outcomesOf, times } from '../support/data';
 import { bodyOf, expectError } from '../support/http';
 import type { Sendable, TestQueue } from '../support/queue';
-import { DAY_MS, HOUR_MS, shortening } from '../support/timers';
+import { shortening } from '../support/timers';
 import { eventually } from '../support/wait';
 
 const broker = useBroker();

@@ -1,7 +1,8 @@
+import { HOUR_MS, MINUTE_MS } from '../../lib/time';
 import { withBroker, type TestBroker } from '../support/broker';
 import { named } from '../support/data';
 import type { TestQueue } from '../support/queue';
-import { HOUR_MS, MINUTE_MS, shortening } from '../support/timers';
+import { shortening } from '../support/timers';
 
 type Work = (
   queue: TestQueue,

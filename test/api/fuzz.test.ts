@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { ROUTES, type OperationName } from '../../lib/http/routes';
+import { HOUR_MS } from '../../lib/time';
 import { useBroker } from '../support/broker';
 import { bodyOf, expectError, type Answer } from '../support/http';
 import { anyJson, anyText, forAll, wellFormedText } from '../support/property';
-import { HOUR_MS } from '../support/timers';
 
 const broker = useBroker();
 /** Few by default, to keep the suite quick. Raise it for a deeper search. */

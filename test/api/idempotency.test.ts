@@ -1,8 +1,8 @@
+import { HOUR_MS } from '../../lib/time';
 import { useBroker, withBroker } from '../support/broker';
 import { freshName, named, outcomesOf, times } from '../support/data';
 import { bodyOf, expectError } from '../support/http';
 import { TestQueue } from '../support/queue';
-import { HOUR_MS } from '../support/timers';
 
 const broker = useBroker();
 const once = { idempotencyKey: 'order-1' };

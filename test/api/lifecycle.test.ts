@@ -3,12 +3,13 @@ import { openReceipt, sealReceipt } from '../../lib/broker/delivery/receipt';
 import { requireQueue } from '../../lib/broker/queues';
 import { ownerOf } from '../../lib/http/principal';
 import { LIMITS } from '../../lib/limits';
+import { HOUR_MS, MINUTE_MS } from '../../lib/time';
 import { DEFAULT_CALLER, useBroker, withBroker } from '../support/broker';
 import { TestConnection } from '../support/connection';
 import { freshName, named, times } from '../support/data';
 import { bodyOf, expectError } from '../support/http';
 import { TestQueue } from '../support/queue';
-import { HOUR_MS, MINUTE_MS, shortening } from '../support/timers';
+import { shortening } from '../support/timers';
 import { sleep } from '../support/wait';
 
 const broker = useBroker();

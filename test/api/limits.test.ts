@@ -1,9 +1,9 @@
+import { DAY_MS } from '../../lib/time';
 import { useBroker } from '../support/broker';
 import { freshName, nested, textOfBytes, times } from '../support/data';
 import { Faults, noteWrites } from '../support/faults';
 import { bodyOf, expectError } from '../support/http';
 import type { TestQueue } from '../support/queue';
-import { DAY_MS } from '../support/timers';
 
 const faults = new Faults();
 const broker = useBroker(faults.options);

@@ -1,8 +1,9 @@
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../lib/time';
 import { withBroker, type TestBroker } from '../support/broker';
 import { named, outcomesOf } from '../support/data';
 import { bodyOf } from '../support/http';
 import type { TestQueue } from '../support/queue';
-import { DAY_MS, HOUR_MS, MINUTE_MS, shortening } from '../support/timers';
+import { shortening } from '../support/timers';
 import { eventually } from '../support/wait';
 
 const delayMs = HOUR_MS;

@@ -1,7 +1,7 @@
+import { HOUR_MS } from '../../lib/time';
 import { useBroker } from '../support/broker';
 import { freshName } from '../support/data';
 import { expectError } from '../support/http';
-import { HOUR_MS } from '../support/timers';
 
 const broker = useBroker();
 

@@ -1,8 +1,9 @@
 import { ScanCommand } from '@aws-sdk/client-dynamodb';
+import { HOUR_MS } from '../../lib/time';
 import { useBroker, withBroker } from '../support/broker';
 import { named, textOfBytes, times } from '../support/data';
 import { bodyOf, expectError } from '../support/http';
-import { HOUR_MS, shortening } from '../support/timers';
+import { shortening } from '../support/timers';
 
 const broker = useBroker();
 const keysOf = (values: { key: string }[]) => values.map(({ key }) => key);

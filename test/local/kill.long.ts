@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { groupBy } from '../../lib/collections';
+import { HOUR_MS } from '../../lib/time';
 import { times } from '../support/data';
 import { bodyOf, type Api } from '../support/http';
 import { TestQueue } from '../support/queue';
@@ -9,7 +10,6 @@ import { eventually } from '../support/wait';
 import { useSandbox, withStack } from './support';
 
 const sandbox = useSandbox();
-const HOUR_MS = 3_600_000;
 
 test.concurrent('a commit and a schedule that a kill cut short are finished, once', async () => {
   const data = sandbox.folder();

@@ -8,7 +8,7 @@ import { consume, Producer, QUEUES } from './callers';
 import { Deployment } from './deployment';
 import { Killer } from './killer';
 import { Ledger, type Attempt } from './ledger';
-import { wholeNumber } from './options';
+import { wholeNumber } from '../support/options';
 import { noteOrphans, stateOf } from './recoveries';
 
 interface Options {

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
 import { MINUTE_MS } from '../../lib/time';
 import { Deployment } from './deployment';
-import { wholeNumber } from './options';
+import { wholeNumber } from '../support/options';
 import { createDestinations, runRound } from './soak-round';
 
 interface Sample {

@@ -1,4 +1,5 @@
-import { Command, InvalidArgumentError } from 'commander';
+import { Command } from 'commander';
+import { wholeNumber } from '../support/options';
 import { DynamoDb } from './dynamodb';
 import { simulate } from './simulate';
 
@@ -10,11 +11,6 @@ interface Options {
 }
 
 const PROGRESS_EVERY = 1000;
-
-function wholeNumber(text: string) {
-  if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
-  return Number(text);
-}
 
 async function run({ from, seeds, trace, brief }: Options) {
   // Set first, so that a run that ends any other way does not pass.
@@ -44,8 +40,8 @@ async function run({ from, seeds, trace, brief }: Options) {
 
 new Command('npm run sim --')
   .description('Runs the production code through seeded histories of faults, and checks each.')
-  .option('--from <seed>', 'the first seed', wholeNumber, 1)
-  .option('--seeds <count>', 'how many histories to run', wholeNumber, 1000)
+  .option('--from <seed>', 'the first seed', wholeNumber(0, 1e9), 1)
+  .option('--seeds <count>', 'how many histories to run', wholeNumber(1, 1e6), 1000)
   .option('--trace', 'print every history, not only one that fails')
   .option('--brief', 'print only the anomalies of a history that fails')
   .action(run)

@@ -1,12 +1,9 @@
 import { randomBytes } from 'node:crypto';
 
+export { times } from '../../lib/collections';
+
 export function freshName(prefix = 'q') {
   return `${prefix}-${randomBytes(6).toString('hex')}`;
-}
-
-/** `[make(0), …, make(count - 1)]` */
-export function times<Item>(count: number, make: (index: number) => Item): Item[] {
-  return Array.from({ length: count }, (_, index) => make(index));
 }
 
 /** Text of exactly this many bytes of UTF-8, and about a third as many characters. */

@@ -1,4 +1,5 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
+import { intercept } from '../../bench/support/intercept';
 import type { AwsClients } from '../../lib/aws/clients';
 import type { HttpFunctionName } from '../../lib/http/routes';
 import { HTTP_FUNCTIONS } from '../../lib/http/routes';
@@ -51,16 +52,8 @@ export class Faults {
     return api.withHeaders({ [INTERCEPTOR_HEADER]: id });
   }
 
-  private addMiddleware({ dynamodb, sqs }: AwsClients) {
-    const middleware = (next, context) => async (args) => {
-      const interceptor = this.current.getStore();
-      if (!interceptor) return next(args);
-      const call = { operation: context.commandName.replace(/Command$/, ''), input: args.input };
-      const proceed = async (input = args.input) => (await next({ ...args, input })).output;
-      return { output: await interceptor(call, proceed), response: {} };
-    };
-    dynamodb.middlewareStack.add(middleware, { step: 'initialize', priority: 'high' });
-    sqs.middlewareStack.add(middleware, { step: 'initialize', priority: 'high' });
+  private addMiddleware(clients: AwsClients) {
+    intercept(clients, (call, proceed) => this.current.getStore()?.(call, proceed) ?? proceed());
   }
 }
 

@@ -1,9 +1,9 @@
 import { mapParallel } from '../../aws/parallel';
 import { groupBy } from '../../collections';
-import { BrokerError, quote } from '../../errors';
+import { BrokerError, invalidRequest, quote } from '../../errors';
 import { scalarText } from '../../json';
 import type { Broker } from '../context';
-import { assertUsableKey } from '../key';
+import { ARTEMIS_KEY_HEADER, assertUsableKey } from '../key';
 import type { Message } from '../message';
 import { openQueue, type Queue, type QueueRef } from '../queues';
 import { routerOf, type Router } from '../topics';
@@ -25,9 +25,6 @@ export interface Entry {
   readonly dueAt?: number;
 }
 
-/** Where Artemis's clients put the key. */
-const ARTEMIS_KEY_HEADER = '_AMQ_LVQ_NAME';
-
 /** Finds each draft's queues and applies their options. Refuses all if any queue refuses one. */
 export async function address(broker: Broker, drafts: readonly Draft[]): Promise<Entry[]> {
   const routers = new Map<string, Router>();
@@ -37,10 +34,13 @@ export async function address(broker: Broker, drafts: readonly Draft[]): Promise
   });
   return drafts.map((draft) => {
     const route = routers.get(nameOf(draft.destination)) as Router;
-    const targets = route(draft.headers).map((queue) => targetOf(draft, queue));
-    assertKeyedWhereNeeded(draft, targets);
-    return { message: draft.message, targets, dueAt: draft.dueAt };
+    return entryOf(draft, route(draft.headers));
   });
+}
+
+/** The same, for drafts whose one queue is at hand. */
+export function addressTo(queue: Queue, drafts: readonly Draft[]): Entry[] {
+  return drafts.map((draft) => entryOf(draft, [queue]));
 }
 
 export function nameOf(destination: Destination): string {
@@ -51,6 +51,12 @@ async function routerFor(broker: Broker, destination: Destination): Promise<Rout
   if ('topic' in destination) return routerOf(broker, destination.topic);
   const queues = [await openQueue(broker, destination.queue)];
   return () => queues;
+}
+
+function entryOf(draft: Draft, queues: readonly Queue[]): Entry {
+  const targets = queues.map((queue) => targetOf(draft, queue));
+  assertKeyedWhereNeeded(draft, targets);
+  return { message: draft.message, targets, dueAt: draft.dueAt };
 }
 
 function targetOf(draft: Draft, queue: Queue): Target {
@@ -95,7 +101,9 @@ function assertFitToBeKeyless({ message, path }: Draft, { name, options }: Queue
     throw new BrokerError('key_required', `${path}key is missing, and ${requirement}.`);
   }
   if (message.body === undefined && message.bodyBase64 === undefined) {
-    throw invalid(`${path}body is missing; a message without a key needs body or bodyBase64.`);
+    throw invalidRequest(
+      `${path}body is missing; a message without a key needs body or bodyBase64.`,
+    );
   }
 }
 
@@ -103,26 +111,27 @@ function assertFitToBeKeyless({ message, path }: Draft, { name, options }: Queue
 function assertKeyedWhereNeeded({ message, path }: Draft, targets: readonly Target[]): void {
   const field = slotFieldOf(message);
   const isKeyless = targets.length > 0 && targets.every(({ key }) => key === undefined);
-  if (field && isKeyless) throw invalid(`${path}${field} needs a key, and the message has none.`);
+  if (field && isKeyless)
+    throw invalidRequest(`${path}${field} needs a key, and the message has none.`);
 }
 
 function assertFitToBeKeyed({ message, path, destination }: Draft, queue: Queue): void {
   if (message.group !== undefined) {
-    throw invalid(`${path}group cannot go with a key: a key's messages are ordered already.`);
+    throw invalidRequest(
+      `${path}group cannot go with a key: a key's messages are ordered already.`,
+    );
   }
   // A topic's other subscriptions may have a use for it.
   const field =
     queue.options.lastValue || 'topic' in destination ? undefined : slotFieldOf(message);
   if (field) {
-    throw invalid(`${path}${field} needs a last-value queue, and ${quote(queue.name)} is plain.`);
+    throw invalidRequest(
+      `${path}${field} needs a last-value queue, and ${quote(queue.name)} is plain.`,
+    );
   }
 }
 
 function slotFieldOf({ version, replaces }: Message): string | undefined {
   if (version !== undefined) return 'version';
   return replaces ? 'replaces' : undefined;
-}
-
-function invalid(message: string): BrokerError {
-  return new BrokerError('invalid_request', message);
 }

@@ -1,6 +1,8 @@
+import type { Key } from '../../aws/table';
 import { groupBy, type NonEmpty } from '../../collections';
 import { BrokerError, quote } from '../../errors';
 import { hasExpired, type Message } from '../message';
+import { slotKey } from '../partitions';
 import type { QueueRef } from '../queues';
 import type { Entry } from './address';
 
@@ -46,6 +48,10 @@ export function planWrites(entries: readonly Entry[], now: number): Write[] {
     }
   });
   return writes;
+}
+
+export function slotKeysOf(writes: readonly Write[]): Key[] {
+  return writes.flatMap(({ queue, slot }) => (slot === undefined ? [] : slotKey(queue, slot)));
 }
 
 export function byQueue<Item extends { readonly queue: QueueRef }>(

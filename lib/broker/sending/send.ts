@@ -1,15 +1,15 @@
 import { BrokerError } from '../../errors';
 import type { Broker } from '../context';
-import { findQueue } from '../queues';
+import type { Queue } from '../queues';
 import { commitAtOnce } from '../transaction/commit-at-once';
 import type { CommitResult } from '../transaction/header';
 import { claimName, isKeyUsed } from '../transaction/idempotency';
-import { address, type Entry } from './address';
+import { address, addressTo, type Entry } from './address';
 import { fingerprintOf, type Draft } from './draft';
 import { findMixedVersions, planWrites } from './plan';
 import { publish } from './publish';
 import { resultsBeforeWrites, type SendResult } from './results';
-import { assertRoom } from './room';
+import { assertRoom, assertRoomIn } from './room';
 
 export interface AtomicSend {
   readonly owner: string;
@@ -21,17 +21,16 @@ export interface AtomicSend {
 /** The cheap path: messages for one queue, due now, with no promise of all or none. */
 export async function sendDirectly(
   broker: Broker,
+  queue: Queue,
   drafts: readonly Draft[],
 ): Promise<SendResult[]> {
-  const entries = await admit(broker, drafts);
+  const entries = refuseMixedVersions(addressTo(queue, drafts));
   const now = broker.runtime.now();
   const writes = planWrites(entries, now);
   const results = resultsBeforeWrites(entries, now);
-  if (!writes[0]) return results;
+  if (writes.length === 0) return results;
 
-  await assertRoom(broker, writes);
-  const queue = await findQueue(broker, writes[0].queue);
-  if (!queue) throw broker.queues.notFound(writes[0].queue.name);
+  await assertRoomIn(broker, queue, writes);
   const origin = { writer: broker.runtime.newId(), stamp: broker.nextStamp(), fixed: false };
   await publish(broker, queue, writes, origin, results);
   return results;
@@ -57,7 +56,10 @@ export async function sendAtomically(
 }
 
 export async function admit(broker: Broker, drafts: readonly Draft[]): Promise<Entry[]> {
-  const entries = await address(broker, drafts);
+  return refuseMixedVersions(await address(broker, drafts));
+}
+
+function refuseMixedVersions(entries: Entry[]): Entry[] {
   const refusal = findMixedVersions(entries);
   if (refusal) throw refusal;
   return entries;

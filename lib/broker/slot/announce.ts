@@ -41,7 +41,9 @@ export async function announce(
       records.push(item);
     }
   }
+  if (records.length === 0) return;
   await sqsQueueOf(context, queue).send(records);
+  if (announcements.length === 0) return;
 
   // The messages are safe by now. Failing here only costs a repeated pointer or a longer wait.
   try {

@@ -4,6 +4,7 @@
  */
 import { mapParallel } from '../../aws/parallel';
 import type { Key } from '../../aws/table';
+import { times } from '../../collections';
 import type { Broker } from '../context';
 import type { Lease } from '../delivery/delivery';
 import type { QueueRef } from '../queues';
@@ -53,7 +54,7 @@ function parseListing(listing: string): Listing {
 
 function chunkKeys(header: Header, { id, chunkCount }: Listing): Key[] {
   // Partitions of their own, so that a large request is not held to one partition's throughput.
-  return Array.from({ length: chunkCount }, (_, index) => ({
+  return times(chunkCount, (index) => ({
     pk: `${header.pk}#${id}#${index}`,
     sk: 'chunk',
   }));

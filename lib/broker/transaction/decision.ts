@@ -1,7 +1,6 @@
 import type { Broker } from '../context';
-import { slotKey } from '../partitions';
 import type { Entry } from '../sending/address';
-import { planWrites } from '../sending/plan';
+import { planWrites, slotKeysOf } from '../sending/plan';
 import type { Slot } from '../slot/slot';
 import { unfinishedTtl, type Decision } from './header';
 
@@ -12,9 +11,7 @@ export type Decide = () => Decision;
 export async function prepareDecision(broker: Broker, entries: readonly Entry[]): Promise<Decide> {
   // Scheduled entries too: one may fall due before the commit point.
   const unscheduled = entries.map((entry) => ({ ...entry, dueAt: undefined }));
-  const keys = planWrites(unscheduled, broker.runtime.now()).flatMap(({ queue, slot }) =>
-    slot === undefined ? [] : slotKey(queue, slot),
-  );
+  const keys = slotKeysOf(planWrites(unscheduled, broker.runtime.now()));
   const slots = await broker.values.getMany<Slot>(keys, ['clock']);
   const highestClock = slots.reduce((highest, slot) => Math.max(highest, slot?.clock ?? 0), 0);
   return () => {

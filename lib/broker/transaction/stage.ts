@@ -28,8 +28,7 @@ export async function stageMessages(
   staging: Staging,
   drafts: readonly Draft[],
 ): Promise<SendResult[]> {
-  const header = await currentHeader(broker, staging.transaction);
-  if (header.state !== 'open') throw closedError(header);
+  const header = await requireOpen(broker, staging.transaction);
   const entries = await admit(broker, drafts);
   const bytes = drafts.reduce((sum, draft) => sum + draft.bytes, 0);
   const fingerprint = staging.part === undefined ? undefined : fingerprintOf(drafts);
@@ -42,10 +41,15 @@ export async function stageAcks(
   staging: Staging,
   acks: readonly StagedAck[],
 ): Promise<void> {
-  const header = await currentHeader(broker, staging.transaction);
-  if (header.state !== 'open') throw closedError(header);
+  const header = await requireOpen(broker, staging.transaction);
   const fingerprint = digest(acks.map(({ lease }) => lease.id).join());
   await stage(broker, header, staging, { entries: [], acks, bytes: 0, fingerprint });
+}
+
+async function requireOpen(broker: Broker, transaction: OwnedRef): Promise<Header> {
+  const header = await currentHeader(broker, transaction);
+  if (header.state !== 'open') throw closedError(header);
+  return header;
 }
 
 /** Returns what counts: the addition, or an earlier copy of its part. */

@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import { listDeadLetters, resolveDeadLetters } from '../../broker/admin/dead-letters';
 import { requireQueue } from '../../broker/queues';
-import { BrokerError } from '../../errors';
+import { invalidRequest } from '../../errors';
 import { LIMITS } from '../../limits';
 import { fields, id, list, yes } from '../fields';
 import { operation, type Operation } from '../operation';
@@ -20,14 +20,11 @@ function resolve(action: 'redrive' | 'discard'): Operation {
     run: async ({ broker, path, body, deadline }) => {
       const { ids, all } = body;
       if ((ids === undefined) === (all === undefined)) {
-        throw new BrokerError(
-          'invalid_request',
-          'Either ids or all: true is needed, but not both.',
-        );
+        throw invalidRequest('Either ids or all: true is needed, but not both.');
       }
       if (ids && body.cursor) {
         const advice = 'With ids, send again those that have no result.';
-        throw new BrokerError('invalid_request', `cursor needs all: true. ${advice}`);
+        throw invalidRequest(`cursor needs all: true. ${advice}`);
       }
       const job = { name: action, queue: await requireQueue(broker, path.queue) };
       const from = progressOf(job, progress, body.cursor) ?? { startedAt: broker.runtime.now() };

@@ -7,7 +7,7 @@ import { receive } from '../../broker/delivery/receive';
 import type { Settlement } from '../../broker/delivery/settle';
 import { openQueue, requireQueue, type Queue } from '../../broker/queues';
 import { stageAcks } from '../../broker/transaction/stage';
-import { BrokerError, quote } from '../../errors';
+import { BrokerError, invalidRequest, quote } from '../../errors';
 import { LIMITS } from '../../limits';
 import { fields, flag, integer, leaseMs, list, name, part, text } from '../fields';
 import { operation, type ApiRequest, type Operations, type Reply } from '../operation';
@@ -69,7 +69,7 @@ export const receiveOperations: Operations<'receive'> = {
       const { delayMs, deadLetter, reason } = request.body;
       if (deadLetter && delayMs !== undefined) {
         const problem = 'delayMs cannot go with deadLetter: a dead letter is not tried again.';
-        throw new BrokerError('invalid_request', problem);
+        throw invalidRequest(problem);
       }
       return settle(request, { verb: 'nack', delayMs, deadLetter, reason });
     },

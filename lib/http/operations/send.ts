@@ -1,12 +1,12 @@
 import * as z from 'zod/mini';
 import { requireMember } from '../../broker/connection/members';
-import { openQueue } from '../../broker/queues';
+import { openQueue, type Queue } from '../../broker/queues';
 import { nameOf } from '../../broker/sending/address';
 import type { Destination, Draft } from '../../broker/sending/draft';
 import type { SendResult } from '../../broker/sending/results';
 import { sendAtomically, sendDirectly } from '../../broker/sending/send';
 import { stageMessages } from '../../broker/transaction/stage';
-import { BrokerError } from '../../errors';
+import { BrokerError, invalidRequest } from '../../errors';
 import { RawJson } from '../../json';
 import { LIMITS } from '../../limits';
 import { MESSAGE_FIELDS, draftsOf } from '../drafts';
@@ -37,13 +37,14 @@ export const sendOperations: Operations<'send'> = {
     run: async (request) => {
       const destination = { queue: request.path.queue };
       const drafts = draftsOf(request.broker, request, () => destination);
-      const { options } = await openQueue(request.broker, destination.queue);
+      const queue = await openQueue(request.broker, destination.queue);
+      const { options } = queue;
       // A client needs these to know which of its sends it may fold into one.
       const headers: Record<string, string> = { 'lastq-last-value': String(options.lastValue) };
       if (options.lastValueKey !== undefined) {
         headers['lastq-last-value-key'] = encodeURIComponent(options.lastValueKey);
       }
-      return { ...replyOf(request, await send(request, destination, drafts)), headers };
+      return { ...replyOf(request, await send(request, destination, drafts, queue)), headers };
     },
   }),
 
@@ -70,20 +71,19 @@ export const sendOperations: Operations<'send'> = {
   }),
 };
 
+/** `queue` is the destination, unless that is a topic. */
 async function send(
   request: ApiRequest<SendBody>,
   destination: Destination,
   drafts: readonly Draft[],
+  queue?: Queue,
 ): Promise<SendResult[]> {
   const { broker, owner, body, deadline } = request;
   const { transaction, idempotencyKey: key } = body;
   assertPartHasTransaction(body);
   if (transaction !== undefined && key !== undefined) {
     const advice = 'Give the key when the transaction begins, and use part to repeat a request.';
-    throw new BrokerError(
-      'invalid_request',
-      `idempotencyKey cannot go with transaction. ${advice}`,
-    );
+    throw invalidRequest(`idempotencyKey cannot go with transaction. ${advice}`);
   }
   await checkProducer(request);
 
@@ -92,7 +92,7 @@ async function send(
     return stageMessages(broker, staging, drafts);
   }
   const isDueNow = drafts.every(({ dueAt }) => dueAt === undefined);
-  if ('queue' in destination && key === undefined && isDueNow) return sendDirectly(broker, drafts);
+  if (queue && key === undefined && isDueNow) return sendDirectly(broker, queue, drafts);
 
   const idempotency = key === undefined ? undefined : { scope: nameOf(destination), key };
   const { results } = await sendAtomically(broker, drafts, { owner, idempotency, deadline });
@@ -110,7 +110,7 @@ async function checkProducer(request: ApiRequest<{ producer?: string }>): Promis
 function destinationOf({ queue, topic }: z.output<typeof addressed>, path: string): Destination {
   if (queue !== undefined && topic === undefined) return { queue };
   if (topic !== undefined && queue === undefined) return { topic };
-  throw new BrokerError('invalid_request', `${path}queue or ${path}topic is needed, but not both.`);
+  throw invalidRequest(`${path}queue or ${path}topic is needed, but not both.`);
 }
 
 function replyOf({ body }: ApiRequest<SendBody>, results: readonly SendResult[]): Reply {

@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import { deleteTopic, putTopic, subscriptionsOf, type StoredTopic } from '../../broker/topics';
-import { BrokerError } from '../../errors';
+import { invalidRequest } from '../../errors';
 import { LIMITS } from '../../limits';
 import { fields, flag, list, name, text } from '../fields';
 import { NO_CONTENT, operation, type ApiRequest } from '../operation';
@@ -31,7 +31,7 @@ async function readTopic({ broker, path }: ApiRequest): Promise<StoredTopic> {
 function assertFiltersAreWhole({ text: json }: ApiRequest): void {
   const given = JSON.parse(json) as { subscriptions: { filter?: object | null }[] };
   if (given.subscriptions.some(({ filter }) => Object.hasOwn(filter ?? {}, '__proto__'))) {
-    throw new BrokerError('invalid_request', 'A filter cannot name the header "__proto__".');
+    throw invalidRequest('A filter cannot name the header "__proto__".');
   }
 }
 
