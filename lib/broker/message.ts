@@ -1,4 +1,4 @@
-import { RawJson, membersOf, stringifyJson } from '../json';
+import { RawJson, membersOf, scalarText, stringifyJson } from '../json';
 import { toInstant } from '../time';
 
 export interface Message {
@@ -45,6 +45,13 @@ export function messageFields(message: Message): Record<string, unknown> {
 
 export function encodeMessage(message: Message): string {
   return stringifyJson(messageFields(message));
+}
+
+const LEADING_ID = /^\{"id":("(?:[^"\\]|\\.)*")/;
+
+/** `encodeMessage` writes the id first, so the body need not be read for it. */
+export function decodeMessageId(json: string): string {
+  return scalarText(LEADING_ID.exec(json)?.[1] as string);
 }
 
 export function decodeMessage(json: string): Message {

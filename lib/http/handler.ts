@@ -59,8 +59,7 @@ function readRequest(operation: Operation, event: ApiEvent, context: ApiContext)
   for (const [parameter, value] of Object.entries(path)) {
     validate(name, value, `The ${parameter} in the path`);
   }
-  const parameters = parseQuery(event.rawQueryString);
-  const query = validate(operation.query ?? NO_FIELDS, parameters, 'The query');
+  const query = readQuery(operation, event);
 
   const { text, value } = parseBody(event);
   const given = operation.keepsNulls ? value : withoutNulls(value);
@@ -80,6 +79,11 @@ function readRequest(operation: Operation, event: ApiEvent, context: ApiContext)
     deadline,
     traceparent,
   };
+}
+
+function readQuery({ query }: Operation, { rawQueryString }: ApiEvent): unknown {
+  if (!query && !rawQueryString) return {};
+  return validate(query ?? NO_FIELDS, parseQuery(rawQueryString), 'The query');
 }
 
 /** The outermost middleware, so that what the others count on the way out is written too. */

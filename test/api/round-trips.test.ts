@@ -66,6 +66,15 @@ test.concurrent('any key can be read and withdrawn through the query', async () 
   });
 });
 
+test.concurrent.each(['say "when"', 'C:\\', '\\","key":"', 'prix-€-😀'])(
+  'the id %s comes back as that of a replaced value',
+  async (id) => {
+    const queue = await broker.queue();
+    await queue.send({ key: 'a', id });
+    expect(await queue.send({ key: 'a' })).toMatchObject({ replacedId: id });
+  },
+);
+
 test.concurrent('any number comes back digit for digit', async () => {
   const queue = await broker.queue();
   const number = fc.stringMatching(/^-?(0|[1-9]\d{0,50})(\.\d{1,40})?([eE][+-]?\d{1,3})?$/, {

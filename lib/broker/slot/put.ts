@@ -3,7 +3,7 @@ import { isNonEmpty, lastOf, type NonEmpty } from '../../collections';
 import { contended, quote } from '../../errors';
 import { DAY_MS } from '../../time';
 import type { DeliveryContext } from '../context';
-import { decodeMessage, encodeMessage, type Message } from '../message';
+import { decodeMessageId, encodeMessage, type Message } from '../message';
 import { slotKey } from '../partitions';
 import type { Queue } from '../queues';
 import { announce, announcementFor, type Announcement } from './announce';
@@ -68,7 +68,7 @@ export async function put(
     const now = context.runtime.now();
     const before = await write(context, queue, key, candidates, attempt, now);
     if (before) {
-      const replacedId = before.waiting && decodeMessage(before.waiting).id;
+      const replacedId = before.waiting && decodeMessageId(before.waiting);
       const first: PutOutcome = { outcome: replacedId ? 'replaced' : 'queued', replacedId };
       const announcement = announcementAfterPut(key, before, now);
       return { outcomes: outcomesOf(messages, candidates, first), announcement };
