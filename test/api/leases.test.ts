@@ -101,6 +101,19 @@ test.concurrent('a release hands a value back at once, and does not count', asyn
   expect(await queue.receive()).toMatchObject([{ id: message.id, attempt: 1 }]);
 });
 
+test.concurrent('releases of a keyless message use up none of its attempts', async () => {
+  const queue = await broker.queue({ maxAttempts: 2 });
+  await queue.send('n1');
+  const attempts = [];
+  for (const action of ['release', 'release', 'nack', 'release', 'release', 'nack']) {
+    const message = await queue.take();
+    attempts.push(message.attempt);
+    await queue.settle(action, [message], action === 'nack' ? { delayMs: 0 } : {});
+  }
+  expect(attempts).toEqual([1, 1, 1, 2, 2, 2]);
+  expect(await queue.deadLetters()).toMatchObject([{ body: 'n1', attempts: 2 }]);
+});
+
 test.concurrent('a release hands a keyless message back at once', async () => {
   const { queue, message } = await holding('n1', { leaseMs: 600_000 });
   expect(await queue.release(message)).toBe('ok');

@@ -130,13 +130,16 @@ describe.each([
     await messages.return();
   });
 
-  test.concurrent('ends on abort, and its poll swallows no later message', async () => {
-    const queue = await local.queue({ leaseMs: 600_000 });
-    const messages = consumer().consume(queue.name, { signal: AbortSignal.timeout(300) });
-    expect(await messages.next()).toMatchObject({ done: true });
-    await queue.send('A1');
-    expect(await queue.take()).toMatchObject({ body: 'A1', attempt: 1 });
-  });
+  test.concurrent.each(['A1', 'n1'])(
+    'ends on abort, and its poll does not spoil %s',
+    async (body) => {
+      const queue = await local.queue({ leaseMs: 600_000, maxAttempts: 1 });
+      const messages = consumer().consume(queue.name, { signal: AbortSignal.timeout(300) });
+      expect(await messages.next()).toMatchObject({ done: true });
+      await queue.send(body);
+      expect(await queue.take()).toMatchObject({ body, attempt: 1 });
+    },
+  );
 });
 
 test.concurrent('the http iterator outlives an outage, but not a refusal', async () => {

@@ -13,6 +13,7 @@ import { FORMAT } from '../format';
 import { partitionOf } from '../partitions';
 import type { Queue } from '../queues';
 import type { Verdict } from './dead-letter';
+import type { Lease } from './delivery';
 
 export interface Tally {
   readonly format: number;
@@ -53,6 +54,18 @@ export async function noteUntried(
   if (receiveCount > 1) return;
   await context.values.update<Tally>(tallyKey(queue, messageId), {
     set: { attempts: expr`if_not_exists(#attempts, ${0})`, ...upkeep(context) },
+  });
+}
+
+/** Takes back the attempt of a released lease, unless a later one has been counted since. */
+export async function uncountAttempt(
+  context: DeliveryContext,
+  queue: Queue,
+  { sqsMessageId, attempt }: Lease,
+): Promise<void> {
+  await context.values.update<Tally>(tallyKey(queue, sqsMessageId), {
+    set: { attempts: attempt - 1, ...upkeep(context) },
+    when: expr`NOT #attempts > ${attempt}`,
   });
 }
 

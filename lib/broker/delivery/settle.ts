@@ -9,7 +9,7 @@ import type { Queue } from '../queues';
 import { announcementFor } from '../slot/announce';
 import { ackValue, extendLease, returnValue } from '../slot/lease';
 import { readSlot, type Slot } from '../slot/slot';
-import { recordVerdict } from './attempts';
+import { recordVerdict, uncountAttempt } from './attempts';
 import { writeDeadLetter, type Verdict } from './dead-letter';
 import type { Lease } from './delivery';
 import { dispose, type Disposal, type DisposeOptions } from './dispose';
@@ -153,7 +153,10 @@ async function handBack(
   details: { readonly countsAsAttempt: boolean; readonly reason?: string },
 ): Promise<Step> {
   const hiding = hide(context, lease, delayMs);
-  if (lease.slot === undefined) return hiding;
+  if (lease.slot === undefined) {
+    if (!details.countsAsAttempt) await uncountAttempt(context, queue, lease);
+    return hiding;
+  }
   const result = await returnValue(context, queue, lease.slot, lease.id, {
     ...details,
     at: context.runtime.now() + hiding.hideMs,
