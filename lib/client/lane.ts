@@ -1,9 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { LIMITS } from '../limits';
 import { pause, untilAborted } from './abort';
 import { backoffMs } from './backoff';
-import { Batch, keyRuleOf, type KeyRule, type PendingSend } from './batch';
+import { Batch, LONGEST_LINE, UNKNOWN_TRAITS, traitsOf, type PendingSend } from './batch';
 import { LastqError, hasCode, withEffect } from './errors';
 import { encodeRequest, sendOperation, type Destination, type SendResult } from './outgoing';
 import type { Transport } from './transport';
@@ -19,7 +18,7 @@ export class Lane {
   private waiting: (PendingSend | Solo)[] = [];
   private head = 0;
   private draining?: Promise<void>;
-  private keyRule?: KeyRule;
+  private traits = UNKNOWN_TRAITS;
   private hasBeenAnswered = false;
   /** Since when the queue has had no room. All that wait share one `maxWaitMs`. */
   private fullSince?: number;
@@ -85,9 +84,9 @@ export class Lane {
   }
 
   private takeBatch(): Batch {
-    const batch = new Batch(this.keyRule);
+    const batch = new Batch(this.traits);
     // One message is the cheapest way to learn whether a long backlog can be folded.
-    const isProbe = !this.hasBeenAnswered && this.waiting.length > LIMITS.requestMessages;
+    const isProbe = !this.hasBeenAnswered && this.waiting.length > LONGEST_LINE;
     for (; this.head < this.waiting.length; this.head++) {
       const send = this.waiting[this.head] as PendingSend | Solo;
       if (typeof send === 'function' || (isProbe && batch.sends.length > 0)) break;
@@ -100,16 +99,25 @@ export class Lane {
   private async deliver(batch: Batch): Promise<void> {
     const { sends } = batch;
     const wereSent = sends.map(({ mayHaveApplied }) => mayHaveApplied);
+    // A send to a topic is a transaction anyway, so a key makes its repeats harmless at little cost.
+    const idempotencyKey = 'topic' in this.destination ? randomUUID() : undefined;
+    let mayHoldKey = false;
     for (let attempt = 1; sends.some(({ signal }) => !signal?.aborted); attempt++) {
       try {
         for (const send of sends) send.mayHaveApplied = true;
-        return await this.post(batch);
+        await this.post(batch, idempotencyKey);
+        // Only a wait for room leads to another attempt, and a topic's outcomes may not show it.
+        if (attempt > 1) this.fullSince = undefined;
+        return;
       } catch (error) {
         this.hasBeenAnswered = true;
         if (!(error instanceof LastqError)) return sends.forEach((send) => send.reject(error));
         if (error.mayHaveApplied) wereSent.fill(true);
         sends.forEach((send, index) => (send.mayHaveApplied = wereSent[index] as boolean));
-        if (sends.length > 1 && mayBeAboutOneMessage(error)) return this.deliverInHalves(sends);
+        // Halves would go under new keys, beside an attempt that may yet commit.
+        mayHoldKey ||= idempotencyKey !== undefined && error.mayHaveApplied;
+        const canHalve = sends.length > 1 && !(mayHoldKey && error.code === 'queue_full');
+        if (canHalve && mayBeAboutOneMessage(error)) return this.deliverInHalves(sends);
         if (!(await this.waitForRoom(error, attempt, sends[0]?.signal))) {
           return sends.forEach((send) => send.reject(withEffect(error, send.mayHaveApplied)));
         }
@@ -121,11 +129,11 @@ export class Lane {
   private async deliverInHalves(sends: readonly PendingSend[]): Promise<void> {
     const middle = Math.ceil(sends.length / 2);
     for (const half of [sends.slice(0, middle), sends.slice(middle)]) {
-      let batch = new Batch(this.keyRule);
+      let batch = new Batch(this.traits);
       for (const send of half) {
         if (send.signal?.aborted || batch.add(send)) continue;
         await this.deliver(batch);
-        batch = new Batch(this.keyRule);
+        batch = new Batch(this.traits);
         batch.add(send);
       }
       await this.deliver(batch);
@@ -146,11 +154,9 @@ export class Lane {
     return true;
   }
 
-  private async post(batch: Batch): Promise<void> {
+  private async post(batch: Batch, idempotencyKey?: string): Promise<void> {
     const { destination } = this;
     const { producer, signal } = batch.sends[0] as PendingSend;
-    // A send to a topic is a transaction anyway, so a key makes its repeats harmless at little cost.
-    const idempotencyKey = 'topic' in destination ? randomUUID() : undefined;
     const { headers, body } = await this.transport.call<{ results: SendResult[] }>(
       sendOperation(destination),
       {
@@ -165,7 +171,7 @@ export class Lane {
       throw new LastqError('unexpected_response', message, { mayHaveApplied: true });
     }
     this.hasBeenAnswered = true;
-    this.keyRule = 'queue' in destination ? keyRuleOf(headers) : undefined;
+    if ('queue' in destination) this.traits = traitsOf(headers);
     this.resolve(batch, body.results);
   }
 
@@ -175,7 +181,7 @@ export class Lane {
       if (result.outcome === 'queued') this.fullSince = undefined;
       const outcome = result.outcome === 'stale' ? 'stale' : 'superseded';
       for (const send of folded) {
-        if (batch.holdsUnder(this.keyRule, winner, send)) send.resolve({ id: send.id, outcome });
+        if (batch.holdsUnder(this.traits, winner, send)) send.resolve({ id: send.id, outcome });
         else send.reject(queueChanged());
       }
       winner.resolve(result);

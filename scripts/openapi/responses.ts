@@ -16,9 +16,10 @@ export const SHARED_HEADERS = {
 
 const REQUEST_ID = { [REQUEST_ID_HEADER]: { $ref: '#/components/headers/RequestId' } };
 
-const FOLDING_HEADERS = {
+const BATCHING_HEADERS = {
   'lastq-last-value': { schema: boolean(), description: 'Whether the queue replaces values.' },
   'lastq-last-value-key': { schema: string(), description: 'Its lastValueKey, percent-encoded.' },
+  'lastq-strict-order': { schema: boolean(), description: 'Whether it keeps one order for all.' },
 };
 
 const RETRY_AFTER = { 'Retry-After': { schema: integer(), description: 'Seconds to wait.' } };
@@ -72,7 +73,7 @@ export function responsesOf(operation: OperationName): Record<string, object> {
   for (const status of successes) {
     responses[status] = {
       description: SUCCESSES[status],
-      headers: { ...REQUEST_ID, ...(operation === 'sendToQueue' && FOLDING_HEADERS) },
+      headers: { ...REQUEST_ID, ...(operation === 'sendToQueue' && BATCHING_HEADERS) },
       content: answer && json(ref(answer)),
     };
   }

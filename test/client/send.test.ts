@@ -53,6 +53,22 @@ test.concurrent('batches keep within the size of a request', async () => {
   expect(proxy.requests(SEND).map((request) => request.body.messages.length)).toEqual([8, 2]);
 });
 
+test.concurrent.each([
+  ['one group', {}, () => ({ group: 'g' }), [1, 250, 9]],
+  ['one key of a plain queue', { lastValue: false }, () => ({ key: 'A' }), [1, 250, 9]],
+  ['a strictOrder queue', { strictOrder: true }, () => ({}), [1, 250, 9]],
+  ['no order', {}, () => ({}), [1, 259]],
+])(
+  'a request holds no more of %s than a function has time for',
+  async (_, options, fields, sizes) => {
+    const { client, proxy, name } = await setUp(options);
+
+    await Promise.all(times(260, (body) => client.send(name, body, fields())));
+
+    expect(proxy.requests(SEND).map(({ body }) => body.messages.length)).toEqual(sizes);
+  },
+);
+
 test.concurrent('a bad message fails alone, and does not take what it replaced', async () => {
   const { client, queue, name } = await setUp();
   await client.send(name, 'C1', { key: 'C' });
@@ -191,6 +207,34 @@ test.concurrent('sends to a full queue wait for room, in order', async () => {
 
   await queue.expectBodiesInOrder(0, 1, 2);
   expect(await sending).toMatchObject(times(3, () => ({ outcome: 'queued' })));
+});
+
+const FULL = { status: 429, body: { error: { code: 'queue_full', message: 'It is full.' } } };
+
+test.concurrent('a publish that meets a full queue after a lost reply is stored once', async () => {
+  const { client, proxy, queue, name } = await setUp();
+  await client.topics.put(name, { subscriptions: [{ queue: name }] });
+  proxy.spoil(SEND, 'lose-reply');
+  proxy.spoil(SEND, FULL);
+
+  await Promise.all(['n1', 'n2'].map((body) => client.publish(name, body)));
+
+  await queue.expectBodies('n1', 'n2');
+});
+
+test.concurrent('a send that got room after a wait leaves the next its own maxWaitMs', async () => {
+  const { client, proxy, name } = await setUp({}, { maxWaitMs: 1900 });
+  await client.send(name, 1, { key: 'A' });
+  const fullForASecond = { ...FULL, headers: { 'retry-after': '1' } };
+  proxy.spoil(SEND, fullForASecond);
+
+  const first = client.send(name, 2, { key: 'A' });
+  await eventually(() => expect(proxy.requests(SEND).length).toBeGreaterThan(1));
+  const second = client.send(name, 3, { key: 'A' });
+  await first;
+  proxy.spoil(SEND, fullForASecond);
+
+  expect(await second).toMatchObject({ outcome: 'replaced' });
 });
 
 test.concurrent('a queue that stays full refuses new keys, but not replacements', async () => {

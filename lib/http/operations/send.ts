@@ -38,13 +38,8 @@ export const sendOperations: Operations<'send'> = {
       const destination = { queue: request.path.queue };
       const drafts = draftsOf(request.broker, request, () => destination);
       const queue = await openQueue(request.broker, destination.queue);
-      const { options } = queue;
-      // A client needs these to know which of its sends it may fold into one.
-      const headers: Record<string, string> = { 'lastq-last-value': String(options.lastValue) };
-      if (options.lastValueKey !== undefined) {
-        headers['lastq-last-value-key'] = encodeURIComponent(options.lastValueKey);
-      }
-      return { ...replyOf(request, await send(request, destination, drafts, queue)), headers };
+      const results = await send(request, destination, drafts, queue);
+      return { ...replyOf(request, results), headers: batchingHeaders(queue) };
     },
   }),
 
@@ -116,4 +111,16 @@ function destinationOf({ queue, topic }: z.output<typeof addressed>, path: strin
 function replyOf({ body }: ApiRequest<SendBody>, results: readonly SendResult[]): Reply {
   // Results hold no raw JSON, so the much faster native writer can have them.
   return { body: new RawJson(JSON.stringify('messages' in body ? { results } : results[0])) };
+}
+
+/** A client needs these to know which of its sends it may fold, and how many fit in a request. */
+function batchingHeaders({ options }: Queue): Record<string, string> {
+  const headers: Record<string, string> = {
+    'lastq-last-value': String(options.lastValue),
+    'lastq-strict-order': String(options.strictOrder),
+  };
+  if (options.lastValueKey !== undefined) {
+    headers['lastq-last-value-key'] = encodeURIComponent(options.lastValueKey);
+  }
+  return headers;
 }
