@@ -100,11 +100,18 @@ export async function deleteQueue(
   name: string,
   ownership: Ownership = {},
 ): Promise<void> {
+  // First too: if this is cut off and the name is used again, nothing else leads to the old items.
+  const current = await broker.queues.read(name);
+  if (current) await scheduleSweep(broker, current);
   const deleted = await broker.queues.delete(name, ownership);
   if (!deleted) return;
-  const task = { task: 'sweep', queue: { name, id: deleted.id } } as const;
-  await scheduleTasks(broker, [{ task, at: broker.runtime.now() + SWEEP_DELAY_MS }]);
+  await scheduleSweep(broker, deleted);
   if (deleted.managedBy === undefined) await deleteSqsQueue(broker, deleted.sqsUrl);
+}
+
+function scheduleSweep(broker: Broker, { name, id }: QueueRef): Promise<void> {
+  const task = { task: 'sweep', queue: { name, id } } as const;
+  return scheduleTasks(broker, [{ task, at: broker.runtime.now() + SWEEP_DELAY_MS }]);
 }
 
 async function saveQueue(

@@ -168,6 +168,20 @@ test.concurrent('a purge during sends leaves no key stuck', async () => {
   await queue.expectBodies('A-last', 'B-last');
 });
 
+test.concurrent('a purge goes on past new messages that SQS offers before the old', () =>
+  withBroker(async (own) => {
+    const queue = await own.queue({ maxAttempts: 1 });
+    own.clock.advance(HOUR_MS);
+    await queue.sendBatch(times(40, () => 'n-new'));
+    own.clock.advance(-HOUR_MS);
+    await queue.sendBatch(times(3, () => 'n-old'));
+
+    expect(await queue.purge()).toEqual({ count: 3, done: true });
+
+    await queue.expectBodies(...times(40, () => 'n-new'));
+  }),
+);
+
 test.concurrent('a deleted queue leaves no retained values or dead letters in the table', () =>
   withBroker(async (own) => {
     const queue = await own.queue({ retain: true });

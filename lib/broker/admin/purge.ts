@@ -4,7 +4,7 @@ import { SQS_BATCH_ENTRIES } from '../../aws/sqs-queue';
 import type { Key } from '../../aws/table';
 import { SECOND_MS } from '../../time';
 import { sqsQueueOf, type Broker } from '../context';
-import type { Delivery } from '../delivery/delivery';
+import type { Delivery, Lease } from '../delivery/delivery';
 import { claimBatch } from '../delivery/receive';
 import { settle } from '../delivery/settle';
 import { slotPartitions } from '../partitions';
@@ -37,6 +37,8 @@ const DRAIN_LEASE_MS = 10 * SECOND_MS;
 const DRAIN_WAIT_MS = SECOND_MS;
 /** Messages sent this long after the start are spared, or a busy queue's purge would never end. */
 const CLOCK_MARGIN_MS = 2 * SECOND_MS;
+/** SQS serves groups in any order, so one batch of new messages does not show that no old are left. */
+const LAST_SPARED_BATCHES = 5;
 
 export async function purge(
   broker: Broker,
@@ -92,22 +94,36 @@ async function drain(
   sparedAfter: number,
   deadline: number,
 ): Promise<{ count: number; done: boolean }> {
-  const max = SQS_BATCH_ENTRIES;
   const isSpared = ({ message }: Delivery): boolean => message.sentAt > sparedAfter;
+  // Held while no old message comes, so that SQS has to offer others.
+  const held: Lease[][] = [];
+  const release = (): Promise<unknown> =>
+    settle(broker, queue, held.splice(0).flat(), { verb: 'release' });
   let count = 0;
-  while (broker.runtime.now() < deadline) {
-    const request = { max, waitMs: DRAIN_WAIT_MS, hideMs: DRAIN_LEASE_MS };
-    const records = await sqsQueueOf(broker, queue).receive(request);
-    const receivedAt = broker.runtime.now();
-    const terms = { receivedAt, endsAt: receivedAt + DRAIN_LEASE_MS };
-    const deliveries = await claimBatch(broker, queue, records, max, terms);
-
+  let done = false;
+  while (!done && broker.runtime.now() < deadline) {
+    const { received, deliveries } = await takeBatch(broker, queue);
     const doomed = deliveries.filter((each) => !isSpared(each)).map(({ lease }) => lease);
     const spared = deliveries.filter(isSpared).map(({ lease }) => lease);
     await settle(broker, queue, doomed, { verb: 'ack' });
-    await settle(broker, queue, spared, { verb: 'release' });
     count += doomed.length;
-    if (spared.length === records.length) return { count, done: true };
+    held.push(spared);
+    if (spared.length < received) await release();
+    done = received === 0 || held.length === LAST_SPARED_BATCHES;
   }
-  return { count, done: false };
+  await release();
+  return { count, done };
+}
+
+async function takeBatch(
+  broker: Broker,
+  queue: Queue,
+): Promise<{ received: number; deliveries: Delivery[] }> {
+  const max = SQS_BATCH_ENTRIES;
+  const request = { max, waitMs: DRAIN_WAIT_MS, hideMs: DRAIN_LEASE_MS };
+  const records = await sqsQueueOf(broker, queue).receive(request);
+  const receivedAt = broker.runtime.now();
+  const terms = { receivedAt, endsAt: receivedAt + DRAIN_LEASE_MS };
+  const deliveries = await claimBatch(broker, queue, records, max, terms);
+  return { received: records.length, deliveries };
 }
