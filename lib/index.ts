@@ -5,7 +5,7 @@ export { JsonText } from './client/json';
 export type { QueueOptions } from './broker/queue-options';
 export type { CommitResult, TransactionStatus } from './client/commit';
 export type { ConnectOptions, Connection } from './client/connection';
-export type { DeadLetter, DeadLetterResult } from './client/dead-letters';
+export type { DeadLetter, DeadLetterChoice, DeadLetterResult } from './client/dead-letters';
 export type { HeaderValue } from './client/incoming';
 export type { CallOptions } from './client/options';
 export type { BatchOptions, SendOptions } from './client/outbox';
@@ -20,7 +20,13 @@ export type { PurgeResult, QueueChanges, QueueDefinition, QueueStatus } from './
 export type { Session, SessionConsumer, SessionProducer } from './client/session';
 export type { AwsCredentials, ClientOptions } from './client/settings';
 export type { Subscription, TopicDefinition, TopicOptions } from './client/topics';
-export type { Transaction, TransactionOptions, TransactionResult } from './client/transaction';
+export type {
+  Ackable,
+  Transaction,
+  TransactionOptions,
+  TransactionResult,
+  TransactionWork,
+} from './client/transaction';
 export type { ListValuesOptions, Value, ValueState } from './client/values';
 export type { ConsumeOptions, ReceiveOptions } from './consumer/iterate';
 export type { ErrorSource, Message, NackOptions, SettleOutcome } from './consumer/message';

@@ -16,6 +16,8 @@ export interface TopicOptions {
 
 export interface TopicDefinition extends TopicOptions {
   readonly name: string;
+  /** Set if CDK manages the topic. */
+  readonly managedBy?: string;
 }
 
 /** Topic definitions. Those that CDK manages can only be read. */

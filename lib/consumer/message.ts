@@ -1,7 +1,7 @@
 import type { MessageFields } from '../client/incoming';
 
 /** `lease_lost`: the message is no longer this consumer's, and nothing was done to it. */
-export type SettleOutcome = 'ok' | 'lease_lost';
+export type SettleOutcome = 'ok' | 'lease_lost' | (string & {});
 
 export interface NackOptions {
   /** @default - the queue's backoff */

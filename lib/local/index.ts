@@ -5,10 +5,14 @@ import {
   type AttachableHandler,
   type AttachOptions,
 } from './attach';
-import type { EventSource } from './event-source';
 import { startLocalStack } from './stack';
 
-export type { AttachOptions } from './attach';
+export type { AttachableHandler, AttachOptions } from './attach';
+
+export interface Attachment {
+  /** Stops polling, and waits for the batches that are being handled. */
+  close(): Promise<void>;
+}
 
 export interface LocalBrokerOptions {
   /**
@@ -32,7 +36,7 @@ export interface LocalBroker {
   /** The options for a direct consumer: `new Consumer(broker.direct)`. */
   readonly direct: Required<DirectAccess>;
   /** Feeds a queue to a Lambda handler, as an event source mapping would, until it is closed. */
-  attach(queue: string, handler: AttachableHandler, options?: AttachOptions): Promise<EventSource>;
+  attach(queue: string, handler: AttachableHandler, options?: AttachOptions): Promise<Attachment>;
   /** Ends long polls, lets running requests answer, and drops what is in memory. Can be repeated. */
   close(): Promise<void>;
 }
@@ -52,7 +56,7 @@ export async function startLocalBroker({
   data,
 }: LocalBrokerOptions = {}): Promise<LocalBroker> {
   const stack = await startLocalStack({ port, data });
-  const attached: EventSource[] = [];
+  const attached: Attachment[] = [];
   return {
     url: stack.url,
     direct: directAccessOf(stack),
