@@ -4,11 +4,11 @@ import { Command } from 'commander';
 import type { OwnedRef } from '../../lib/broker/tasks';
 import { MINUTE_MS, SECOND_MS } from '../../lib/time';
 import { bodyOf } from '../support/http';
+import { wholeNumber } from '../support/options';
 import { consume, Producer, QUEUES } from './callers';
 import { Deployment } from './deployment';
 import { Killer } from './killer';
 import { Ledger, type Attempt } from './ledger';
-import { wholeNumber } from '../support/options';
 import { noteOrphans, stateOf } from './recoveries';
 
 interface Options {

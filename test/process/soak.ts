@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
 import { MINUTE_MS } from '../../lib/time';
-import { Deployment } from './deployment';
 import { wholeNumber } from '../support/options';
+import { Deployment } from './deployment';
 import { createDestinations, runRound } from './soak-round';
 
 interface Sample {
@@ -29,6 +29,7 @@ const WINDOW_SAMPLES = (SAMPLES - WARM_UP_SAMPLES) / 3;
 /** V8 keeps adding compiled code to the heap long after warm-up, which could hide a small leak. */
 const INTERPRETER_FLAGS = [
   '--no-opt',
+  '--no-maglev',
   '--no-sparkplug',
   '--no-lazy-feedback-allocation',
   '--no-flush-bytecode',
