@@ -13,13 +13,16 @@ export interface Outcome {
   readonly peakMb: number;
 }
 
+/** On Linux, `maxRSS` starts from the size of the parent, so the peak is read from /proc. */
 const RUNTIME = `
+const { existsSync, readFileSync } = require('node:fs');
 const [bundle, eventFile] = process.argv.slice(1);
-const event = JSON.parse(require('node:fs').readFileSync(eventFile, 'utf8'));
+const event = JSON.parse(readFileSync(eventFile, 'utf8'));
 const startedAt = performance.now();
 require(bundle).handler(event, { getRemainingTimeInMillis: () => 29000 }).then((result) => {
   const totalMs = performance.now();
-  const peakMb = process.resourceUsage().maxRSS / 1024;
+  const status = existsSync('/proc/self/status') ? readFileSync('/proc/self/status', 'utf8') : '';
+  const peakMb = (/VmHWM:\\s*(\\d+)/.exec(status)?.[1] ?? process.resourceUsage().maxRSS) / 1024;
   const outcome = { status: result.statusCode, totalMs, codeMs: totalMs - startedAt, peakMb };
   process.stdout.write('\\n' + JSON.stringify(outcome), () => process.exit());
 });`;
