@@ -1,5 +1,6 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { times } from './collections';
 
 export type LogLevel = 'info' | 'warn' | 'error';
 
@@ -28,7 +29,7 @@ let unusedIds: string[] = [];
 function newId(): string {
   if (unusedIds.length === 0) {
     const digits = randomBytes((IDS_PER_DRAW * ID_DIGITS) / 2).toString('hex');
-    unusedIds = Array.from({ length: IDS_PER_DRAW }, (_, index) =>
+    unusedIds = times(IDS_PER_DRAW, (index) =>
       digits.slice(index * ID_DIGITS, (index + 1) * ID_DIGITS),
     );
   }

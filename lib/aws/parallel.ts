@@ -1,3 +1,5 @@
+import { times } from '../collections';
+
 export const MAX_PARALLEL_CALLS = 100;
 
 /**
@@ -26,7 +28,7 @@ export async function mapParallel<Input, Output>(
       }
     }
   };
-  await Promise.all(Array.from({ length: Math.min(concurrency, inputs.length) }, worker));
+  await Promise.all(times(Math.min(concurrency, inputs.length), worker));
   if (failures.length > 0) throw failures[0];
   return outputs;
 }

@@ -1,6 +1,7 @@
 import { onAbort } from '../client/abort';
 import { LastqError } from '../client/errors';
 import { checkRange } from '../client/options';
+import { times } from '../collections';
 import { HOUR_MS, SECOND_MS } from '../time';
 import type { Hold } from './hold';
 import { Poller, type ConsumeOptions, type Source } from './iterate';
@@ -66,7 +67,7 @@ export async function runWorkers<Body>(
     const reason = new LastqError('aborted', 'The consumer is shutting down.');
     graceTimer = setTimeout(() => running.forEach((hold) => hold.interrupt(reason)), graceMs);
   });
-  await Promise.all(Array.from({ length: concurrency }, () => work().catch(stopAll)));
+  await Promise.all(times(concurrency, () => work().catch(stopAll)));
   poller.stop();
   clearTimeout(graceTimer);
   if (failures.length > 0) throw failures[0];

@@ -6,6 +6,7 @@ import {
   type SQSClient,
 } from '@aws-sdk/client-sqs';
 import type { SQSBatchResponse, SQSEvent, SQSRecord, SQSRecordAttributes } from 'aws-lambda';
+import { times } from '../collections';
 import { errorFields, systemRuntime, type Runtime } from '../runtime';
 import { MINUTE_MS, SECOND_MS, toSeconds } from '../time';
 import { LOCAL_ACCOUNT_ID, LOCAL_REGION } from './clients';
@@ -40,9 +41,7 @@ const PAUSE_AFTER_ERROR_MS = SECOND_MS;
 /** Stands in for a Lambda event source mapping on SQS, with ReportBatchItemFailures. */
 export function startEventSource(options: EventSourceOptions): EventSource {
   const stop = new AbortController();
-  const pollers = Array.from({ length: options.concurrency ?? 1 }, () =>
-    pollUntilStopped(options, stop.signal),
-  );
+  const pollers = times(options.concurrency ?? 1, () => pollUntilStopped(options, stop.signal));
   return {
     close: async () => {
       stop.abort();

@@ -5,14 +5,11 @@ import {
   type AttachableHandler,
   type AttachOptions,
 } from './attach';
+import type { EventSource as Attachment } from './event-source';
 import { startLocalStack } from './stack';
 
 export type { AttachableHandler, AttachOptions } from './attach';
-
-export interface Attachment {
-  /** Stops polling, and waits for the batches that are being handled. */
-  close(): Promise<void>;
-}
+export type { Attachment };
 
 export interface LocalBrokerOptions {
   /**
