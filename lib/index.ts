@@ -4,6 +4,7 @@ export { JsonText } from './handling/json';
 
 export type {
   DeadLetterResult,
+  KeyCounts,
   PauseAnswer,
   PurgeResult,
   QueueDefinition,
@@ -26,7 +27,7 @@ export type { HeaderValue } from './handling/incoming';
 export type { CallOptions } from './handling/options';
 export type { BatchOptions, SendOptions } from './client/outbox';
 export type { AddressedMessage, MessageOptions, OutgoingMessage } from './client/outgoing';
-export type { QueueChanges } from './client/queues';
+export type { GetQueueOptions, QueueChanges } from './client/queues';
 export type {
   CancelResult,
   ListScheduledOptions,

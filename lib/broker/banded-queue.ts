@@ -1,5 +1,5 @@
 import { BANDS, EXTRA_BANDS, type Band } from '../api/bands';
-import { mapParallel } from '../aws/parallel';
+import { mapParallel, together } from '../aws/parallel';
 import type { ReceivedRecord } from '../aws/received-record';
 import type { Depth, Hiding, OutgoingRecord, ReceiveOptions, SqsQueue } from '../aws/sqs-queue';
 import { groupBy } from '../collections';
@@ -10,8 +10,14 @@ export interface QueueRecord extends OutgoingRecord {
   readonly band?: Band;
 }
 
+export interface LineDepth extends Depth {
+  /** Set on a prioritized queue. */
+  readonly visibleByBand?: Readonly<Record<Band, number>>;
+}
+
 /** The SQS side of a lastq queue: one SQS queue, or one for each band. */
-export interface QueueLine extends Pick<SqsQueue, 'receive' | 'delete' | 'hide' | 'depth'> {
+export interface QueueLine extends Pick<SqsQueue, 'receive' | 'delete' | 'hide'> {
+  depth(): Promise<LineDepth>;
   send(records: readonly QueueRecord[]): Promise<void>;
   /** The records are of one group and one band. */
   sendWhileInOrder(records: readonly QueueRecord[]): Promise<number>;
@@ -73,11 +79,17 @@ export class BandedQueue implements QueueLine {
     return this.byBand(hidings, (sqs, own) => sqs.hide(own));
   }
 
-  async depth(): Promise<Depth> {
-    const depths = await mapParallel(BANDS, (band) => this.bands[band].depth());
+  async depth(): Promise<LineDepth> {
+    const depthOf = (band: Band): Promise<Depth> => this.bands[band].depth();
+    const [high, normal, low] = await together([
+      depthOf('high'),
+      depthOf('normal'),
+      depthOf('low'),
+    ]);
     return {
-      visible: depths.reduce((sum, { visible }) => sum + visible, 0),
-      hidden: depths.reduce((sum, { hidden }) => sum + hidden, 0),
+      visible: high.visible + normal.visible + low.visible,
+      hidden: high.hidden + normal.hidden + low.hidden,
+      visibleByBand: { high: high.visible, normal: normal.visible, low: low.visible },
     };
   }
 

@@ -64,6 +64,14 @@ export function decodeMessageId(json: string): string {
   return scalarText(LEADING_ID.exec(json)?.[1] as string);
 }
 
+const TIMES = /,"sentAt":"[^"]+"(?:,"expiresAt":"([^"]+)")?/;
+
+/** `encodeMessage` writes the times before the headers and the body, so neither need be read. */
+export function decodeExpiry(json: string): Pick<Message, 'expiresAt'> {
+  const expiresAt = TIMES.exec(json)?.[1];
+  return { expiresAt: expiresAt === undefined ? undefined : Date.parse(expiresAt) };
+}
+
 /** The lowest format of a slot, an SQS message or a dead letter that holds this message. */
 export function formatFor({ largeBody }: Message): number {
   return largeBody ? LARGE_BODY_FORMAT : FIRST_FORMAT;

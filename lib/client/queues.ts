@@ -7,12 +7,29 @@ import type {
   QueueStatus,
 } from '../api/answers';
 import type { QueueOptions } from '../api/queue-options';
-import type { CallOptions } from '../handling/options';
+import {
+  CALL_OPTIONS,
+  checkOptions,
+  type CallOptions,
+  type OptionKinds,
+} from '../handling/options';
 import { pagesOf } from './pages';
 import type { Transport } from './transport';
 
 /** Null puts an option back to its default. */
 export type QueueChanges = { readonly [Name in keyof QueueOptions]?: QueueOptions[Name] | null };
+
+export interface GetQueueOptions extends CallOptions {
+  /**
+   * On a last-value queue, adds `keys`: how many keys are in each state. The broker reads every key
+   * for it, up to about 21,000, so it costs more than the counts that come from SQS.
+   *
+   * @default false
+   */
+  readonly countKeys?: boolean;
+}
+
+const GET_OPTIONS: OptionKinds<GetQueueOptions> = { ...CALL_OPTIONS, countKeys: 'boolean' };
 
 /** Queue definitions. Those that CDK manages can be read, paused and purged, but not changed. */
 export class Queues {
@@ -35,8 +52,10 @@ export class Queues {
     return this.transport.json('patchQueue', { path: { queue }, body: changes, signal });
   }
 
-  get(queue: string, { signal }: CallOptions = {}): Promise<QueueStatus> {
-    return this.transport.json('getQueue', { path: { queue }, signal });
+  async get(queue: string, options: GetQueueOptions = {}): Promise<QueueStatus> {
+    checkOptions(options, GET_OPTIONS);
+    const query = { countKeys: options.countKeys ? 'true' : undefined };
+    return this.transport.json('getQueue', { path: { queue }, query, signal: options.signal });
   }
 
   async *list({ signal }: CallOptions = {}): AsyncGenerator<QueueDefinition, void> {

@@ -33,6 +33,7 @@ const ANSWER_TYPES = {
   DeadLetterResults: 'DeadLetterResults',
   Queue: 'QueueDefinition',
   QueueStatus: 'QueueStatus',
+  KeyCounts: 'KeyCounts',
   QueuePage: 'QueuePage',
   Paused: 'PauseAnswer',
   Subscription: 'Subscription',

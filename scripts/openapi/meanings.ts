@@ -53,6 +53,7 @@ export const FIELD_MEANINGS: Meanings = {
   deadLetter: 'Makes dead letters at once. Not with delayMs.',
   reason: 'Kept as lastError, or with the dead letter.',
 
+  countKeys: 'On a last-value queue, true adds keys to the answer. It reads up to 21,760 keys.',
   state: 'Only values in this state.',
   prefix: 'Only the keys that start so.',
   cursor: 'From the previous answer.',
@@ -98,6 +99,7 @@ export const OWN_MEANINGS: Partial<Record<OperationName, Meanings>> = {
     waitMs: 'How long to wait for a change. 0 by default.',
   },
   release: { poll: 'Abandons the receive of this name, so that it releases whatever it gets.' },
+  listDeadLetters: { id: 'Only the dead letter with this deadLetterId. Not with cursor.' },
   listScheduled: { key: 'Only the messages of this key.' },
   cancelScheduled: {
     ids: 'Message ids, instead of key or all.',

@@ -59,7 +59,7 @@ export const OPERATION_NOTES: Record<OperationName, OperationNotes> = {
   discard: notes('Delete dead letters', [200, 404], 'DeadLetterResults'),
 
   listQueues: notes('List queues', [200], 'QueuePage'),
-  getQueue: notes("Read a queue's options and depth", [200, 404], 'QueueStatus'),
+  getQueue: notes("Read a queue's options and counts", [200, 404], 'QueueStatus'),
   putQueue: notes('Create a queue, or set all of its options', [200, 201, 404, 409], 'Queue'),
   patchQueue: notes('Change some options; null restores a default', [200, 404, 409], 'Queue'),
   deleteQueue: notes('Delete a queue with its messages', [204, 409]),

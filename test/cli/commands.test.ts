@@ -119,6 +119,36 @@ test.concurrent('an operator finds a stuck key, and redrives or discards it', as
   expect(records(await lastq(['values', name, '--json']))).toMatchObject([{ body: 'B1' }]);
 });
 
+test.concurrent('the counts of SQS are labelled, beside the true counts of keys', async () => {
+  const queue = await local.queue({ prioritized: true });
+  await queue.sendBatch(['A1', 'B1', 'C1']);
+  for (const key of ['A', 'B']) await queue.withdraw(key);
+
+  const { stdout } = await lastq(['queues', queue.name]);
+
+  expect(stdout).toMatch(/^waiting +3 \(visible in SQS: approximate, with outdated pointers\)$/m);
+  expect(stdout).toMatch(/^waitingByBand +0 high, 3 normal, 0 low \(visible in SQS\)$/m);
+  expect(stdout).toMatch(/^keys +1 waiting, 0 in flight, 0 retrying, 0 retained$/m);
+  expect(records(await lastq(['queues', queue.name, '--json']))).toMatchObject([
+    { waiting: 3, inFlight: 0, keys: { waiting: 1, complete: true } },
+  ]);
+  expect((await lastq(['queues'])).stdout).toMatch(/^QUEUE +KIND +SQS VISIBLE +SQS IN FLIGHT/);
+});
+
+test.concurrent('a dead letter that a redrive would drop is marked', async () => {
+  const queue = await local.queue();
+  await queue.sendEach(['A1', 'B1']);
+  for (let taken = 0; taken < 2; taken++)
+    await queue.nack(await queue.take(), { deadLetter: true });
+  await queue.send('A2');
+
+  const { stdout } = await lastq(['dead-letters', queue.name]);
+
+  expect(stdout).toMatch(/SUPERSEDED.*\n.* rejected +yes .*"A1"\n.* rejected +no .*"B1"\n$/);
+  const letters = records(await lastq(['dead-letters', queue.name, '--json']));
+  expect(letters.map(({ superseded }) => superseded)).toEqual([true, undefined]);
+});
+
 test.concurrent('a purge tells of the messages that one in flight hides', async () => {
   const queue = await local.queue({ strictOrder: true, leaseMs: 600_000 });
   await queue.sendBatch(['n1', 'n2', 'n3']);

@@ -14,6 +14,9 @@ test.concurrent('a queue is made, changed, counted, purged and deleted', async (
   expect(await client.queues.patch(name, { leaseMs: null })).toMatchObject({ leaseMs: 30_000 });
   await client.sendBatch(name, [named('A1'), named('n1')]);
   expect(await client.queues.get(name)).toMatchObject({ waiting: 2, inFlight: 0 });
+  const { keys } = await client.queues.get(name, { countKeys: true });
+  expect(keys).toEqual({ waiting: 1, inFlight: 0, retrying: 0, retained: 0, complete: true });
+  await expect(client.queues.get(name, { countkeys: true } as object)).rejects.toThrow('countKeys');
   expect(await all(client.queues.list())).toContainEqual(expect.objectContaining({ name }));
   expect(await client.queues.purge(name)).toEqual({ count: 2, remaining: 0 });
   await client.queues.delete(name);

@@ -98,6 +98,8 @@ export interface DeadLetterAnswer extends MessageAnswer {
   readonly attempts: number;
   /** ISO 8601. */
   readonly deadAt: string;
+  /** Set if a redrive would now drop it, because its key has been sent or withdrawn since. */
+  readonly superseded?: true;
 }
 
 export interface DeadLetterPage extends Page {

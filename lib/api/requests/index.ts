@@ -5,10 +5,10 @@
  */
 import type { OperationName } from '../routes';
 import { connectRequest, memberRequest } from './connections';
-import { deadLettersRequest } from './dead-letters';
+import { deadLettersQuery, deadLettersRequest } from './dead-letters';
 import type { Schema } from './fields';
-import { cursorQuery, pageQuery } from './paging';
-import { patchQueueRequest, putQueueRequest } from './queues';
+import { cursorQuery } from './paging';
+import { patchQueueRequest, putQueueRequest, queueQuery } from './queues';
 import {
   ackRequest,
   extendRequest,
@@ -69,12 +69,12 @@ export const REQUESTS: Record<OperationName, RequestSchemas> = {
   pause: {},
   resume: {},
   purge: { body: purgeRequest },
-  listDeadLetters: { query: pageQuery },
+  listDeadLetters: { query: deadLettersQuery },
   redrive: { body: deadLettersRequest },
   discard: { body: deadLettersRequest },
 
   listQueues: { query: cursorQuery },
-  getQueue: {},
+  getQueue: { query: queueQuery },
   putQueue: { body: putQueueRequest },
   patchQueue: { body: patchQueueRequest },
   deleteQueue: {},

@@ -14,7 +14,6 @@ export interface PageQuery extends CursorQuery {
 export const limit = z.optional(matching(/^(100|[1-9]\d?)$/, 'a whole number from 1 to 100'));
 
 export const cursorQuery = fields({ cursor });
-export const pageQuery = fields({ cursor, limit });
 
 /** The schemas describe a query string, where `limit` is text. */
 export function withLimitAsText(query: PageQuery): PageQuery {

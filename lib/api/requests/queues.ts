@@ -43,3 +43,9 @@ function optionsSchema<Options>(wrap: (option: Schema) => Schema): Schema<Option
 
 export const putQueueRequest = optionsSchema<PutQueueRequest>(z.optional);
 export const patchQueueRequest = optionsSchema<PatchQueueRequest>(z.nullish);
+
+export const queueQuery = fields({
+  countKeys: z.optional(z.enum(['true', 'false'], 'true or false')),
+});
+
+export type QueueQuery = z.output<typeof queueQuery>;

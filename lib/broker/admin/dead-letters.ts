@@ -1,31 +1,24 @@
-import type { DeadLetterAnswer, DeadLetterResult } from '../../api/answers';
+import type { DeadLetterResult } from '../../api/answers';
 import { LIMITS } from '../../api/limits';
 import { all, expr } from '../../aws/expression';
 import { mapParallel } from '../../aws/parallel';
-import type { Page } from '../../aws/table';
 import { inChunks } from '../../collections';
 import { digest } from '../../text';
-import { toInstant, toSeconds } from '../../time';
+import { toSeconds } from '../../time';
 import type { QueueRecord } from '../banded-queue';
 import { noteStayBegins, reviveBody } from '../bodies/copy-record';
 import { logChanges } from '../change-log';
 import type { DeliveryContext } from '../context';
-import {
-  PIECE_BYTES,
-  deadLetterKey,
-  pieceKeys,
-  readMessage,
-  type DeadLetter,
-} from '../delivery/dead-letter';
-import type { Exact } from '../exact';
+import { deadLetterKey, pieceKeys, type DeadLetter } from '../delivery/dead-letter';
 import { assertKnownFormat, hasKnownFormat } from '../format';
-import { decodeMessage, messageFields, type Message } from '../message';
+import { decodeMessage, type Message } from '../message';
 import { partitionOf, slotKey } from '../partitions';
 import type { Queue } from '../queue';
 import { announce, announcementFor, type Announcement } from '../slot/announce';
 import { beginWait } from '../slot/changes';
 import { isNotWaiting, readSlot, type Slot } from '../slot/slot';
 import { messageRecord } from '../wire';
+import { isSuperseded, keyOf } from './superseded';
 
 export interface LetterRequest {
   readonly action: 'redrive' | 'discard';
@@ -47,52 +40,6 @@ interface Revival {
 
 /** This many fit in memory at the largest size. */
 const BATCH_LETTERS = 50;
-/** A page must fit Lambda's 6 MB, with JSON's escapes. DynamoDB's pages are no larger. */
-const PAGE_BYTES = 1024 * 1024;
-
-const DEFAULT_REASONS = {
-  rejected: 'A consumer rejected it.',
-  max_attempts: 'It used up its attempts.',
-  expired: 'It expired.',
-  body_lost: 'Its large body is missing or damaged.',
-  foreign: 'It was sent straight to the SQS queue, and not through lastq.',
-  invalid_event: 'A source could not make a message of this event.',
-} as const;
-
-export async function listDeadLetters(
-  context: DeliveryContext,
-  queue: Queue,
-  { after, limit }: { readonly after?: string; readonly limit: number },
-): Promise<Page<Exact<DeadLetterAnswer>>> {
-  const filter = expr`#ttl > ${toSeconds(context.runtime.now())}`;
-  const partition = partitionOf(queue, 'dead');
-  const { items, next } = await context.values.page<DeadLetter>({
-    partition,
-    after,
-    limit,
-    filter,
-  });
-  const described: Exact<DeadLetterAnswer>[] = [];
-  let bytes = 0;
-  for (const [index, letter] of items.entries()) {
-    bytes += (letter.pieceCount ?? 0) * PIECE_BYTES + letter.message.length;
-    if (index > 0 && bytes > PAGE_BYTES) return { items: described, next: items[index - 1]?.sk };
-    const json = await readMessage(context, queue, letter);
-    if (json !== undefined) described.push(describe(letter, decodeMessage(json)));
-  }
-  return { items: described, next };
-}
-
-function describe(letter: DeadLetter, message: Message): Exact<DeadLetterAnswer> {
-  return {
-    deadLetterId: letter.sk,
-    ...messageFields(message),
-    cause: letter.cause,
-    reason: letter.reason || DEFAULT_REASONS[letter.cause],
-    attempts: letter.attempts,
-    deadAt: toInstant(letter.deadAt),
-  };
-}
 
 /** With `done` false, there are letters that it did not get to, from `after` on. */
 export async function resolveDeadLetters(
@@ -174,9 +121,7 @@ async function revive(
   const dead = decodeMessage(letter.message);
   const largeBody =
     dead.largeBody && (await reviveBody(context, queue, dead.largeBody, letter.deadAt));
-  // An invalid event has no rank among its key's values, so it goes on without the key.
-  const key = letter.cause === 'invalid_event' ? undefined : dead.key;
-  const message = { ...dead, key, largeBody, expiresAt: undefined };
+  const message = { ...dead, key: keyOf(letter, dead), largeBody, expiresAt: undefined };
   const wasNeverAccepted = letter.cause === 'foreign' || letter.cause === 'invalid_event';
   if (wasNeverAccepted && isTooLarge(message)) return { outcome: 'too_large' };
   const { rev } = letter;
@@ -194,6 +139,6 @@ async function revive(
     returns: 'ALL_NEW',
   });
   const slot = revived ?? (await readSlot(context, queue, message.key));
-  const outcome = slot?.redriven === rev ? 'redriven' : 'superseded';
+  const outcome = isSuperseded(rev, slot) ? 'superseded' : 'redriven';
   return { outcome, outgoing: announcementFor(slot), key: message.key };
 }

@@ -1,16 +1,23 @@
-import type { ValueAnswer, ValueState } from '../../api/answers';
+import type { VALUE_STATES, ValueAnswer, ValueState } from '../../api/answers';
 import { mapParallel } from '../../aws/parallel';
 import type { Page } from '../../aws/table';
 import { toInstant } from '../../time';
 import type { DeliveryContext } from '../context';
 import type { Exact } from '../exact';
-import { decodeMessage, hasExpired, messageFields } from '../message';
+import { decodeExpiry, decodeMessage, hasExpired, messageFields } from '../message';
 import type { Queue } from '../queue';
 import { readWholeValue, valueBytes } from '../slot/separate-body';
 import { hasValue, readSlot, type Slot } from '../slot/slot';
 import { readInKeyOrder } from './slots';
 
 type Value = Exact<ValueAnswer>;
+
+export type KnownState = (typeof VALUE_STATES)[number];
+
+/** The attributes of a slot that decide the state of its value. */
+export const STATE_ATTRIBUTES = ['waiting', 'taken', 'holder', 'leaseUntil'] as const;
+
+export type SlotState = Pick<Slot, (typeof STATE_ATTRIBUTES)[number]>;
 
 export interface ValuesQuery {
   readonly state?: ValueState;
@@ -63,8 +70,8 @@ async function chooseSlots(
       filter: hasValue,
     });
     for (const slot of slots) {
-      const value = valueOf(queue, slot, slot.waiting ?? slot.taken, now);
-      if (!value || (query.state && value.state !== query.state)) continue;
+      const state = visibleStateOf(queue, slot, now);
+      if (!state || (query.state && state !== query.state)) continue;
       bytes += valueBytes(slot);
       if (items.length === query.limit || bytes > PAGE_BYTES) return { items, next: after };
       items.push(slot);
@@ -82,22 +89,11 @@ export async function wholeValueOf(
   slot: Slot,
   now: number,
 ): Promise<Value | undefined> {
-  return valueOf(queue, slot, await readWholeValue(context, queue, slot), now);
-}
-
-function valueOf(
-  queue: Queue,
-  slot: Slot,
-  json: string | undefined,
-  now: number,
-): Value | undefined {
+  const state = visibleStateOf(queue, slot, now);
+  const json = state && (await readWholeValue(context, queue, slot));
   if (!json) return undefined;
-  const state = stateOf(slot, now);
-  const message = decodeMessage(json);
-  if (state === 'retained' && !queue.options.retain) return undefined;
-  if (state !== 'in-flight' && hasExpired(message, now)) return undefined;
   return {
-    ...messageFields(message),
+    ...messageFields(decodeMessage(json)),
     key: slot.sk,
     state,
     sequence: slot.rev,
@@ -108,7 +104,17 @@ function valueOf(
   };
 }
 
-function stateOf({ waiting, holder, leaseUntil = 0 }: Slot, now: number): ValueState {
+/** The state in which a reader sees the slot's value. Undefined if there is no value to see. */
+export function visibleStateOf(queue: Queue, slot: SlotState, now: number): KnownState | undefined {
+  const json = slot.waiting ?? slot.taken;
+  if (!json) return undefined;
+  const state = stateOf(slot, now);
+  if (state === 'retained' && !queue.options.retain) return undefined;
+  if (state !== 'in-flight' && hasExpired(decodeExpiry(json), now)) return undefined;
+  return state;
+}
+
+function stateOf({ waiting, holder, leaseUntil = 0 }: SlotState, now: number): KnownState {
   if (waiting !== undefined) return 'waiting';
   if (holder === undefined) return 'retained';
   return leaseUntil > now ? 'in-flight' : 'retrying';

@@ -1,11 +1,17 @@
 import * as z from 'zod/mini';
 import type { DeadLetterAnswer, DeadLetterPage, DeadLetterResults } from '../../api/answers';
 import { invalidRequest } from '../../api/errors';
-import { deadLettersRequest, type DeadLettersRequest } from '../../api/requests/dead-letters';
+import {
+  deadLettersQuery,
+  deadLettersRequest,
+  type DeadLettersQuery,
+  type DeadLettersRequest,
+} from '../../api/requests/dead-letters';
 import { fields } from '../../api/requests/fields';
-import { pageQuery, withLimitAsText, type PageQuery } from '../../api/requests/paging';
+import { withLimitAsText } from '../../api/requests/paging';
 import { validateNames, validateQuery, validateRequest } from '../../api/requests/validate';
-import { listDeadLetters as readDeadLetters, resolveDeadLetters } from '../admin/dead-letters';
+import { resolveDeadLetters } from '../admin/dead-letters';
+import { listDeadLetters as readDeadLetters } from '../admin/list-dead-letters';
 import { withLinks } from '../bodies/links';
 import type { Broker } from '../context';
 import type { Exact } from '../exact';
@@ -26,13 +32,17 @@ export function listDeadLetters(
   broker: Broker,
   _caller: Caller,
   queueName: string,
-  query: PageQuery = {},
+  query: DeadLettersQuery = {},
 ): Promise<ExactDeadLetterPage> {
   return withBrokerErrors(broker, async () => {
     validateNames({ queue: queueName });
-    const paging = pagingOf(validateQuery(pageQuery, withLimitAsText(query)));
+    const { id, ...page } = validateQuery(deadLettersQuery, withLimitAsText(query));
+    if (id !== undefined && page.cursor) {
+      throw invalidRequest('id names one dead letter, so it cannot go with cursor.');
+    }
+    const paging = pagingOf(page);
     const queue = await requireQueue(broker, queueName);
-    const { items, next } = await readDeadLetters(broker, queue, paging);
+    const { items, next } = await readDeadLetters(broker, queue, { id, ...paging });
     return { messages: await withLinks(broker, queue, items), cursor: toPageCursor(next) };
   });
 }

@@ -5,10 +5,14 @@ import { cursorQuery, type CursorQuery } from '../../api/requests/paging';
 import {
   patchQueueRequest,
   putQueueRequest,
+  queueQuery,
   type PatchQueueRequest,
   type PutQueueRequest,
+  type QueueQuery,
 } from '../../api/requests/queues';
 import { validateNames, validateQuery, validateRequest } from '../../api/requests/validate';
+import { together } from '../../aws/parallel';
+import { countKeys } from '../admin/count-keys';
 import { pauseQueue, resumeQueue } from '../admin/pause';
 import { sqsQueueOf, type Broker } from '../context';
 import type { Saved } from '../definitions';
@@ -33,14 +37,31 @@ export function listQueues(
   });
 }
 
-export function getQueue(broker: Broker, _caller: Caller, queue: string): Promise<QueueStatus> {
+export function getQueue(
+  broker: Broker,
+  { deadline }: Caller,
+  queue: string,
+  query: QueueQuery = {},
+): Promise<QueueStatus> {
   const work = async (): Promise<QueueStatus> => {
     validateNames({ queue });
+    const wantsKeys = validateQuery(queueQuery, query).countKeys === 'true';
     const stored = await broker.queues.read(queue);
     if (!stored) throw broker.queues.notFound(queue);
-    const { visible, hidden } = await sqsQueueOf(broker, resolveQueue(stored)).depth();
-    const { sqsUrl, bandSqsUrls } = stored;
-    return { ...describe(stored), sqsUrl, bandSqsUrls, waiting: visible, inFlight: hidden };
+    const found = resolveQueue(stored);
+    const [depth, keys] = await together([
+      sqsQueueOf(broker, found).depth(),
+      wantsKeys && found.options.lastValue ? countKeys(broker, found, deadline) : undefined,
+    ]);
+    return {
+      ...describe(stored),
+      sqsUrl: stored.sqsUrl,
+      bandSqsUrls: stored.bandSqsUrls,
+      waiting: depth.visible,
+      inFlight: depth.hidden,
+      waitingByBand: depth.visibleByBand,
+      keys,
+    };
   };
   return withBrokerErrors(broker, work, queue);
 }

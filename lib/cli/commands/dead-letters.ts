@@ -18,6 +18,7 @@ const COLUMNS: Column<DeadLetter>[] = [
   { title: 'KEY', text: ({ key }) => key },
   { title: 'SINCE', text: ({ deadAt }) => deadAt },
   { title: 'CAUSE', text: ({ cause }) => cause },
+  { title: 'SUPERSEDED', text: ({ superseded }) => (superseded ? 'yes' : 'no') },
   { title: 'REASON', text: ({ reason }) => reason, maxWidth: 60 },
   { title: 'BODY', text: bodyPreview, maxWidth: 60 },
 ];

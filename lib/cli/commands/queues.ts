@@ -1,10 +1,10 @@
 import { Command } from 'commander';
-import type { QueueDefinition, QueueStatus } from '../../api/answers';
+import type { KeyCounts, QueueDefinition, QueueStatus } from '../../api/answers';
 import type { Client } from '../../client/client';
 import { hasCode } from '../../handling/errors';
 import { brokerCommand, pairs, type Context, type Pair } from '../command';
 import { confirm, yesOption, type Consent } from '../confirm';
-import { counted } from '../format';
+import { counted, grouped, tallyText } from '../format';
 import type { Column } from '../table';
 import type { Terminal } from '../terminal';
 
@@ -13,20 +13,22 @@ const COUNTS_AT_ONCE = 8;
 const COLUMNS: Column<QueueStatus>[] = [
   { title: 'QUEUE', text: ({ name }) => name },
   { title: 'KIND', text: ({ lastValue }) => (lastValue ? 'last-value' : 'plain') },
-  { title: 'WAITING', text: ({ waiting }) => waiting },
-  { title: 'IN FLIGHT', text: ({ inFlight }) => inFlight },
+  { title: 'SQS VISIBLE', text: ({ waiting }) => waiting },
+  { title: 'SQS IN FLIGHT', text: ({ inFlight }) => inFlight },
   { title: 'NOTES', text: notesOf },
 ];
 
 export function queuesCommand(terminal: Terminal): Command {
   const command = new Command('queues')
-    .description('list the queues with their approximate depths, or show one')
+    .description("list the queues with SQS's counts, or show one and count its keys")
     .argument('[queue]');
   return brokerCommand(terminal, command, {
     examples: ['lastq queues', 'lastq queues prices'],
     async run({ client, print }: Context, queue?: string) {
-      if (queue !== undefined) return print.fields(await client.queues.get(queue));
-      return print.list(statusesOf(client), COLUMNS, 'There are no queues.');
+      if (queue === undefined)
+        return print.list(statusesOf(client), COLUMNS, 'There are no queues.');
+      const status = await client.queues.get(queue, { countKeys: true });
+      return print.fields(print.isJson ? status : withCountsInWords(status));
     },
   });
 }
@@ -81,6 +83,24 @@ export function purgeCommand(terminal: Terminal): Command {
       await context.print.result({ queue, count, remaining }, summary);
     },
   });
+}
+
+/** SQS's counts look like numbers of messages to deliver, so each says what it is. */
+function withCountsInWords(status: QueueStatus): object {
+  const { waiting, inFlight, waitingByBand, keys, ...definition } = status;
+  const caveat = status.lastValue ? ', with outdated pointers' : '';
+  return {
+    ...definition,
+    waiting: `${grouped(waiting)} (visible in SQS: approximate${caveat})`,
+    inFlight: `${grouped(inFlight)} (in flight in SQS: approximate, with retry delays)`,
+    waitingByBand: waitingByBand && `${tallyText(waitingByBand)} (visible in SQS)`,
+    keys: keys && keysText(keys),
+  };
+}
+
+function keysText({ waiting, inFlight, retrying, retained, complete }: KeyCounts): string {
+  const text = tallyText({ waiting, 'in flight': inFlight, retrying, retained });
+  return complete ? text : `at least ${text} (the count stopped before the last key)`;
 }
 
 function notesOf({ paused, prioritized, watch, connection }: QueueStatus): string {

@@ -1,4 +1,5 @@
-import type { PageQuery } from '../../api/requests/paging';
+import type { DeadLettersQuery } from '../../api/requests/dead-letters';
+import type { QueueQuery } from '../../api/requests/queues';
 import type { CancelRequest, ScheduledQuery } from '../../api/requests/scheduled';
 import type { KeyQuery, ValuesQuery, WatchRequest } from '../../api/requests/values';
 import { listDeadLetters } from '../../broker/operations/dead-letters';
@@ -12,7 +13,9 @@ import { noContent, ok, type Endpoints } from '../endpoint';
 /** The admin function's routes for readers and senders. A `DirectClient` serves them too. */
 export const contentEndpoints = {
   getQueue: {
-    serve: ({ broker, caller, path }) => ok(getQueue(broker, caller, path.queue)),
+    reads: 'query',
+    serve: ({ broker, caller, path, input }) =>
+      ok(getQueue(broker, caller, path.queue, input as QueueQuery)),
   },
   getTopic: {
     serve: ({ broker, caller, path }) => ok(getTopic(broker, caller, path.topic)),
@@ -50,6 +53,6 @@ export const contentEndpoints = {
   listDeadLetters: {
     reads: 'query',
     serve: ({ broker, caller, path, input }) =>
-      ok(listDeadLetters(broker, caller, path.queue, input as PageQuery)),
+      ok(listDeadLetters(broker, caller, path.queue, input as DeadLettersQuery)),
   },
 } satisfies Partial<Endpoints<'admin'>>;
