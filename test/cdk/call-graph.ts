@@ -17,6 +17,7 @@ const ACTION_OF_METHOD = {
   'SqsQueue.hide': 'ChangeMessageVisibility',
   'SqsQueue.depth': 'GetQueueAttributes',
   'SqsQueue.sendWhileInOrder': 'SendMessage',
+  'QueueLine.depth': 'GetQueueAttributes',
   'QueueLine.send': 'SendMessage',
   'QueueLine.sendWhileInOrder': 'SendMessage',
   'BandedQueue.receiveFrom': 'ReceiveMessage',
