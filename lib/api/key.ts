@@ -2,9 +2,6 @@ import { hasLoneSurrogate } from '../text';
 import { BrokerError, invalidRequest } from './errors';
 import { LIMITS } from './limits';
 
-/** Where Artemis's clients put the key. */
-export const ARTEMIS_KEY_HEADER = '_AMQ_LVQ_NAME';
-
 export function isUsableKey(key: string): boolean {
   return findKeyProblem(key, 'key') === undefined;
 }

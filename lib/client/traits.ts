@@ -1,6 +1,6 @@
 /** What the client knows of a queue, and what follows for a message's key and order. */
 import type { IncomingHttpHeaders } from 'node:http';
-import { ARTEMIS_KEY_HEADER } from '../api/key';
+import { ARTEMIS_KEY_HEADER } from '../api/key-header';
 import { LONGEST_DIRECT_LINE } from '../api/limits';
 import { JsonText, toJson } from '../handling/json';
 import { scalarText } from '../json';

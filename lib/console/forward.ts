@@ -29,7 +29,8 @@ export async function forward(transport: Transport, request: IncomingMessage): P
   }
   try {
     const call = { path: match.parameters, query: parseQuery(query), body: await bodyOf(request) };
-    const { status, text } = await transport.call(operation, call);
+    const waitMs = operation === 'watch' ? LIMITS.waitMs : 0;
+    const { status, text } = await transport.call(operation, { ...call, waitMs });
     return replyOf(status, 'application/json', text);
   } catch (error) {
     if (!(error instanceof LastqError || error instanceof BrokerError)) throw error;

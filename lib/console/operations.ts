@@ -6,11 +6,17 @@ export const CONSOLE_OPERATIONS = [
   'getQueue',
   'listValues',
   'getValue',
-  'withdrawValue',
+  'watch',
   'listDeadLetters',
   'redrive',
   'discard',
   'sendToQueue',
+  'listScheduled',
+  'cancelScheduled',
+  'pause',
+  'resume',
+  'listTopics',
+  'getTopic',
 ] as const satisfies readonly OperationName[];
 
 export type ConsoleOperation = (typeof CONSOLE_OPERATIONS)[number];

@@ -53,5 +53,16 @@ test('without the token the page shows no queue, until the whole link is pasted'
 
   await page.evaluate((url) => void (location.href = url), command.url);
 
-  await expectText(page.getByRole('heading'), 'orders');
+  await expectText(page.getByRole('heading', { level: 1 }), 'orders');
+});
+
+test('after a restart, the open page says to open the new link', async () => {
+  const first = await serve(['console', '--url', broker.url]);
+  const page = await open(first.url);
+  await expectText(page.locator('footer'), 'Deployed broker');
+
+  await first.stop();
+
+  await expectText(page.getByRole('alert'), 'open the new link that it printed');
+  expect(await page.locator('body').textContent()).not.toContain('still running');
 });

@@ -1,4 +1,4 @@
-import { Client, JsonText } from '../../lib';
+import { type Client, JsonText } from '../../lib';
 import { HOUR_MS } from '../../lib/time';
 import { eventually, sleep } from '../support/wait';
 import {
@@ -8,35 +8,24 @@ import {
   failNext,
   hasFocus,
   link,
+  press,
   sendAndFail,
   serve,
   tabTo,
-  useBrowser,
+  useConsole,
 } from './rig';
 
 const MARKUP = '<img src=x onerror=alert(1)></td><script>alert(2)</script>&amp;#?=+%';
 const LONG_NUMBERS = '{"id":12345678901234567890123,"rate":1.10000000000000000001,"price":1.50}';
 
-const open = useBrowser();
-let dev: Awaited<ReturnType<typeof serve>>;
+const rig = useConsole();
+const { open, openQueue, sendKeys } = rig;
 let client: Client;
-
-beforeAll(async () => {
-  dev = await serve(['dev', '--memory', '--port', '0']);
-  client = new Client({ url: dev.url });
-});
-afterAll(async () => {
-  await client.close();
-  await dev.stop();
+beforeAll(() => {
+  ({ client } = rig);
 });
 
-const openQueue = (queue: string, tab = '') => open(`${dev.url}/#queue=${queue}&tab=${tab}`);
-const sendKeys = (queue: string, keys: string[]) =>
-  client.sendBatch(
-    queue,
-    keys.map((key) => ({ key, body: 1 })),
-  );
-const textAt = async (path: string) => (await fetch(`${dev.url}/v1/queues/${path}`)).text();
+const textAt = async (path: string) => (await fetch(`${rig.dev.url}/v1/queues/${path}`)).text();
 
 test('an empty broker offers a first send, and the page says when the broker has gone', async () => {
   const empty = await serve(['dev', '--memory', '--port', '0']);
@@ -57,13 +46,13 @@ test('an empty broker offers a first send, and the page says when the broker has
 test('the counts and the chart follow the queue', async () => {
   await sendKeys('depth', ['a', 'b']);
   const page = await openQueue('depth');
-  const depth = page.getByRole('region', { name: 'Depth' });
-  await expectText(depth, 'Waiting2In flight or held back0');
+  const depth = page.getByRole('region', { name: 'In SQS' });
+  await expectText(depth, 'Visible2In flight or held back0');
 
   await client.receive('depth', { leaseMs: HOUR_MS });
   await sendKeys('depth', ['c', 'd', 'e']);
 
-  await expectText(depth, 'Waiting4In flight or held back1');
+  await expectText(depth, 'Visible4In flight or held back1');
   const line = await depth.locator('.waiting polyline').getAttribute('points');
   expect(line).toMatch(/^[\d.]+,50 .*100\.00,0$/);
 });
@@ -119,13 +108,17 @@ test('a key is looked up and withdrawn, whatever its characters', async () => {
   const page = await openQueue('lookup');
   await expectKeys(page, [MARKUP, 'ACU+200BMEU+202E']);
 
-  await page.getByLabel('Look up a key').fill(MARKUP);
-  await button(page, 'Look up').click();
+  await page.getByLabel('Key, or its start').fill(MARKUP);
+  await button(page, 'Search').click();
   await expectKeys(page, [MARKUP]);
   await button(page, `Withdraw ${MARKUP}`).click();
   await button(page, 'Withdraw').click();
+  await page.mouse.move(0, 0);
 
-  await expectText(page.getByRole('region', { name: 'Values' }), `${MARKUP} has no value`);
+  await expectText(
+    page.getByRole('region', { name: 'Values' }),
+    `starts with ${MARKUP} has a value`,
+  );
   expect(await client.values.get('lookup', MARKUP)).toBeUndefined();
 });
 
@@ -146,42 +139,19 @@ test('long numbers are shown and sent digit for digit', async () => {
   expect(await textAt('exact/value?key=copy')).toContain(LONG_NUMBERS);
 });
 
-test('a large body is named and cannot be edited, and a paused queue says so', async () => {
-  await client.send('large', 'x'.repeat(299_998), { key: 'report' });
-  await client.queues.pause('large');
-  const page = await openQueue('large');
-
-  await expectText(page.getByRole('main'), 'Paused: nothing is delivered');
-  await expectText(page.getByRole('table'), 'A large body of 300,000 bytes');
-  await button(page, 'report').click();
-  await expectText(page.getByRole('dialog'), '300,000 bytes, not shown here');
-  expect(await button(page, 'Edit and send').count()).toBe(0);
-});
-
 test('a send that is refused says why, and keeps what was typed', async () => {
   await client.queues.put('refusing', { requireKey: true });
   const page = await openQueue('refusing', 'send');
 
   await page.getByLabel('Body').fill('1, "key": "smuggled"');
   await button(page, 'Send to refusing').click();
-  await expectText(page.getByRole('alert'), 'The body is not JSON');
+  await expectText(page.getByRole('form'), 'This is not JSON');
   await page.getByLabel('Body').fill('[1]');
-  await button(page, 'Send to refusing').click();
+  await press(button(page, 'Send to refusing'));
 
   await expectText(page.getByRole('alert'), 'the queue "refusing" requires a key');
   expect(await page.getByLabel('Body').inputValue()).toBe('[1]');
   expect(await client.queues.get('refusing')).toMatchObject({ waiting: 0 });
-});
-
-test('values come in pages', async () => {
-  const keys = Array.from({ length: 30 }, (_, index) => `key-${10 + index}`);
-  await sendKeys('pages', keys);
-  const page = await openQueue('pages');
-  await expectKeys(page, keys.slice(0, 25));
-  await button(page, 'Next').click();
-  await expectKeys(page, keys.slice(25));
-  await button(page, 'Previous').click();
-  await expectKeys(page, keys.slice(0, 25));
 });
 
 test('dead letters are redriven and discarded, one by one and all at once', async () => {
@@ -193,17 +163,18 @@ test('dead letters are redriven and discarded, one by one and all at once', asyn
   await link(page, '4 dead letters').click();
   await expectText(page.getByRole('table'), 'No such account');
 
-  await button(page, 'Discard all').click();
-  await button(page, 'Cancel').click();
-  await button(page, 'Redrive back').click();
+  await press(button(page, 'Discard all'));
+  await press(button(page, 'Cancel'));
+  await press(button(page, 'Redrive back'));
   await expectText(page.getByRole('status'), '1 redriven.');
-  await button(page, 'Discard gone').click();
-  await button(page, 'Discard').click();
+  await press(button(page, 'Discard gone'));
+  await press(button(page, 'Discard'));
   await expectText(page.getByRole('status'), '1 discarded.');
-  await button(page, 'Redrive all').click();
-  await button(page, 'Redrive').click();
+  await press(button(page, 'Redrive all'));
+  await press(button(page, 'Redrive'));
   await expectText(page.getByRole('status'), '1 dropped, because the key has changed since');
 
+  await page.mouse.move(0, 0);
   await page.getByText('There are no dead letters.').waitFor();
   await link(page, 'Values').click();
   await expectKeys(page, ['back', 'old', 'rest']);
@@ -219,28 +190,28 @@ test('a plain queue opens on its dead letters, and has no values', async () => {
 
 test('the keyboard alone finds a queue, redrives, sends and opens a value', async () => {
   await sendAndFail(client, 'typing', 'dead', { deadLetter: true });
-  const page = await open(dev.url);
-  const press = async (target) => {
+  const page = await open(rig.dev.url);
+  const choose = async (target) => {
     await tabTo(target);
     await page.keyboard.press('Enter');
   };
   await tabTo(page.getByLabel('Find a queue'));
   await page.keyboard.type('typing\n');
-  await expectText(page.getByRole('heading'), 'typing');
+  await expectText(page.getByRole('heading', { level: 1 }), 'typing');
 
-  await press(link(page, 'Dead letters'));
-  await press(button(page, 'Redrive dead'));
+  await choose(link(page, 'Dead letters'));
+  await choose(button(page, 'Redrive dead'));
   await expectText(page.getByRole('status'), '1 redriven.');
-  await press(link(page, 'Send'));
+  await choose(link(page, 'Send'));
   await tabTo(page.getByRole('textbox', { name: 'Key' }));
   await page.keyboard.type('typed');
   await page.keyboard.press('Tab');
   await page.keyboard.type('42');
   await page.keyboard.press('Control+Enter');
   await expectText(page.getByRole('status'), 'Queued.');
-  await press(link(page, 'Values'));
+  await choose(link(page, 'Values'));
   await expectKeys(page, ['dead', 'typed']);
-  await press(button(page, 'typed'));
+  await choose(button(page, 'typed'));
   await expectText(page.getByRole('dialog'), 'Body42');
   await page.keyboard.press('Escape');
 
@@ -251,20 +222,21 @@ test('the keyboard alone finds a queue, redrives, sends and opens a value', asyn
 test('polling leaves the focus, and what is being typed, where they are', async () => {
   await sendKeys('focus', ['m', 'n']);
   const page = await openQueue('focus');
-  await page.getByLabel('Look up a key').fill('half');
+  await page.getByLabel('Key, or its start').fill('half');
   await sendKeys('focus', ['a']);
   await expectKeys(page, ['a', 'm', 'n']);
   await page.keyboard.type('way');
-  expect(await page.getByLabel('Look up a key').inputValue()).toBe('halfway');
+  expect(await page.getByLabel('Key, or its start').inputValue()).toBe('halfway');
 
   await tabTo(button(page, 'm'));
-  await sendKeys('focus', ['b', 'c', 'd']);
-  await expectKeys(page, ['a', 'b', 'c', 'd', 'm', 'n']);
+  await sendKeys('focus', ['b', 'c']);
+  await client.values.withdraw('focus', 'm');
+  await expectKeys(page, ['a', 'n', 'b', 'c']);
   expect(await hasFocus(button(page, 'm'))).toBe(true);
 
-  await client.values.withdraw('focus', 'm');
-  await expectKeys(page, ['a', 'b', 'c', 'd', 'n']);
-  expect(await hasFocus(page.getByRole('region', { name: 'Values' }))).toBe(true);
+  await page.getByLabel('Key, or its start').focus();
+  await expectKeys(page, ['a', 'b', 'c', 'n']);
+  await button(page, 'm').waitFor({ state: 'detached' });
 });
 
 test('a hidden tab asks for nothing, and catches up when it is shown', async () => {

@@ -2,9 +2,13 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import type { Browser, Locator, Page } from 'playwright-core';
-import type { Client, NackOptions } from '../../lib';
-import { PATIENCE_MS, eventually } from '../support/wait';
+import { Client, type NackOptions } from '../../lib';
+import { PATIENCE_MS, eventually, sleep } from '../support/wait';
 import { launchChromium } from './chromium';
+
+export const DESKTOP = { viewport: { width: 1280, height: 800 } };
+export const PHONE = { viewport: { width: 375, height: 667 }, hasTouch: true, isMobile: true };
+export const SCREENS = Object.entries({ desktop: DESKTOP, phone: PHONE });
 
 /** Runs a command that serves, and gives the first address that it prints. */
 export async function serve(args: string[], env = {}) {
@@ -17,6 +21,7 @@ export async function serve(args: string[], env = {}) {
   const [greeting] = await Promise.race([once(child.stdout, 'data'), exit]);
   return {
     url: /http:\/\/127\.0\.0\.1:\S+/.exec(String(greeting))[0],
+    signal: (name: NodeJS.Signals) => child.kill(name),
     stop: async () => {
       child.kill('SIGINT');
       return (await exit)[0];
@@ -40,17 +45,101 @@ export function useBrowser() {
     expect(found).toEqual([]);
   });
 
-  return async (url: string) => {
-    const page = await (await browser.newContext()).newPage();
+  return async (url: string, screen: object = DESKTOP, prepare?: (page: Page) => Promise<void>) => {
+    const page = await (await browser.newContext(screen)).newPage();
     page.setDefaultTimeout(PATIENCE_MS);
     page.on('pageerror', (error) => faults.push(error.message));
     page.on('console', (line) => /Policy|Trusted/.test(line.text()) && faults.push(line.text()));
     page.on('request', (request) => {
       if (new URL(request.url()).origin !== new URL(url).origin) faults.push(request.url());
     });
+    await prepare?.(page);
     await page.goto(url);
     return page;
   };
+}
+
+/** Runs `lastq dev` for the tests of a file, and opens its console. */
+export function useConsole() {
+  const open = useBrowser();
+  const rig = {
+    open,
+    dev: undefined as Awaited<ReturnType<typeof serve>>,
+    client: undefined as Client,
+    openQueue: (queue: string, tab = '', screen?: object) =>
+      open(`${rig.dev.url}/#queue=${queue}&tab=${tab}`, screen),
+    sendKeys: (queue: string, keys: string[]) =>
+      rig.client.sendBatch(
+        queue,
+        keys.map((key) => ({ key, body: 1 })),
+      ),
+    /** Makes a dead letter of each message, in a queue in which nothing else waits. */
+    bury: async (queue: string, messages: object[], reason = 'No such account') => {
+      await rig.client.sendBatch(queue, messages);
+      for (let left = messages.length; left > 0;) {
+        const taken = await rig.client.receive(queue, { max: 10, waitMs: 1000 });
+        await Promise.all(taken.map((message) => message.nack({ deadLetter: true, reason })));
+        left -= taken.length;
+      }
+    },
+    /** Takes and acks all that waits, and gives the bodies. */
+    drain: async (queue: string) => {
+      const bodies = [];
+      for (;;) {
+        const taken = await rig.client.receive(queue, { max: 10 });
+        if (taken.length === 0) return bodies;
+        bodies.push(...taken.map(({ body }) => body));
+        await Promise.all(taken.map((message) => message.ack()));
+      }
+    },
+  };
+  beforeAll(async () => {
+    rig.dev = await serve(['dev', '--memory', '--port', '0']);
+    rig.client = new Client({ url: rig.dev.url });
+  });
+  afterAll(async () => {
+    await rig.client.close();
+    await rig.dev.stop();
+  });
+  return rig;
+}
+
+export const numbered = (prefix: string, count: number) =>
+  Array.from({ length: count }, (_, index) => `${prefix}${100 + index}`);
+
+/** Longer than a double click, so that the next click counts wherever it lands. */
+export const pauseBetweenClicks = () => sleep(550);
+
+/** Clicks as a person does: at a point of the screen, and not right after the last click. */
+export async function press(target: Locator) {
+  await clickAt(target.page(), await aimAt(target));
+}
+
+/** Clicks twice at one point, whatever is there by the second click. */
+export async function doubleClick(target: Locator, gapMs: number) {
+  const point = await aimAt(target);
+  await clickAt(target.page(), point);
+  await sleep(gapMs);
+  await clickAt(target.page(), point);
+}
+
+async function aimAt(target: Locator) {
+  await pauseBetweenClicks();
+  // A trial scrolls to the target, and waits until it is enabled and nothing covers it.
+  await target.click({ trial: true });
+  const { x, y, width, height } = await target.boundingBox();
+  return { x: x + width / 2, y: y + height / 2 };
+}
+
+function clickAt(page: Page, { x, y }) {
+  const isPhone = page.viewportSize().width === PHONE.viewport.width;
+  return isPhone ? page.touchscreen.tap(x, y) : page.mouse.click(x, y);
+}
+
+export async function expectInWindow(locator: Locator) {
+  const { x, y, width, height } = await locator.boundingBox();
+  const window = locator.page().viewportSize();
+  expect(Math.min(x, y, window.width - x - width, window.height - y - height)).toBeGreaterThan(-1);
 }
 
 /** Sends a value to a queue in which nothing else waits, and has a consumer fail on it. */
@@ -70,9 +159,11 @@ export function expectText(locator: Locator, text: string) {
   return eventually(async () => expect(await locator.textContent()).toContain(text));
 }
 
+/** Leaves out the rows that only keep a place. */
 export function expectKeys(page: Page, keys: string[]) {
   return eventually(async () => {
-    expect(await page.getByRole('rowheader').allTextContents()).toEqual(keys);
+    const names = page.locator('tr:not([data-gone=true])').getByRole('rowheader');
+    expect(await names.allTextContents()).toEqual(keys);
   });
 }
 

@@ -1,5 +1,6 @@
 import { BrokerError, invalidRequest, quote } from '../../api/errors';
-import { ARTEMIS_KEY_HEADER, assertUsableKey } from '../../api/key';
+import { assertUsableKey } from '../../api/key';
+import { ARTEMIS_KEY_HEADER } from '../../api/key-header';
 import { mapParallel } from '../../aws/parallel';
 import { groupBy } from '../../collections';
 import { scalarText } from '../../json';

@@ -1,5 +1,5 @@
 import type { MessageAnswer } from '../../api/answers';
-import { ARTEMIS_KEY_HEADER } from '../../api/key';
+import { ARTEMIS_KEY_HEADER } from '../../api/key-header';
 import type { Exact } from '../../broker/operations';
 import { membersOf, scalarText } from '../../json';
 import { isReadableByJava, parseDestination, type Destination } from './destination';

@@ -2,7 +2,7 @@
  * Leaves out a value when a later one of its key replaces it. The broker would do the same, but
  * only after it had checked and staged them all. Anything doubtful is left for it to judge.
  */
-import { ARTEMIS_KEY_HEADER } from '../../api/key';
+import { ARTEMIS_KEY_HEADER } from '../../api/key-header';
 import { LIMITS } from '../../api/limits';
 import type { QueueOptions } from '../../api/queue-options';
 import type { MessageInput } from '../../api/requests/sending';
