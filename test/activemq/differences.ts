@@ -34,7 +34,7 @@ export const DIFFERENCES: readonly Difference[] = [
   },
   {
     subject: 'Failed STOMP deliveries',
-    reason: "A queue's `maxAttempts` and backoff hold for every way in.",
+    reason: "A queue's `maxAttempts` and backoff hold for every kind of client.",
     outcomes: {
       'STOMP acks: is told NACK until it makes a dead letter': 'a a* a* | b | a',
       'STOMP acks: has a consumer that keeps leaving without an ack': 'a a* a* | nothing | a',
@@ -74,7 +74,7 @@ export const DIFFERENCES: readonly Difference[] = [
   },
   {
     subject: 'Selectors on queues, wildcards, composite consumers',
-    reason: 'SQS hands out the next message of one queue.',
+    reason: 'SQS can only hand out the next message of a single queue.',
     outcomes: {
       'Refusals: asks for a selector on a queue': 'JMSException about selector | a',
       'Refusals: asks for a wildcard': 'JMSException about wildcard | a',
