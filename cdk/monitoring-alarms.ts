@@ -88,14 +88,21 @@ export function addFailedEventsAlarm(broker: IBroker, props: AlarmProps): void {
   });
 }
 
+interface AlarmRule extends Omit<CloudWatchAlarmProps, 'evaluationPeriods'> {
+  readonly alarmDescription: string;
+  readonly evaluationPeriods?: number;
+}
+
+/** `id` is also the heading of the alarm's section in the runbook, which the package includes. */
 export function addAlarm(
   scope: Construct,
   id: string,
   { action }: AlarmProps,
-  rule: Omit<CloudWatchAlarmProps, 'evaluationPeriods'> & { evaluationPeriods?: number },
+  rule: AlarmRule,
 ): void {
+  const alarmDescription = `${rule.alarmDescription}\nRunbook: lastq/docs/runbook.md#${id.toLowerCase()}`;
   // An idle queue publishes nothing.
   const defaults = { evaluationPeriods: 1, treatMissingData: TreatMissingData.NOT_BREACHING };
-  const alarm = new Alarm(scope, id, { ...defaults, ...rule });
+  const alarm = new Alarm(scope, id, { ...defaults, ...rule, alarmDescription });
   if (action) alarm.addAlarmAction(action);
 }
