@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import { copyFileSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { createServer, request } from 'node:http';
-import { devNull } from 'node:os';
 import { Client } from '../../lib';
 import { startLocalBroker } from '../../lib/local';
-import { Project, TARBALL, builtWith } from './project';
+import { NO_CREDENTIALS, Project } from './project';
+import { describeTutorial, installAsTutorialSays } from './tutorial';
 
 jest.setTimeout(600_000);
 
@@ -17,16 +17,6 @@ const INVOKE = `
   });
 `;
 
-const NO_CREDENTIALS = {
-  ...Object.fromEntries(
-    Object.keys(process.env).flatMap((name) => (name.startsWith('AWS_') ? [[name]] : [])),
-  ),
-  AWS_REGION: 'us-east-1',
-  AWS_EC2_METADATA_DISABLED: 'true',
-  AWS_CONFIG_FILE: devNull,
-  AWS_SHARED_CREDENTIALS_FILE: devNull,
-};
-
 const app = new Project();
 /** Lambda's runtime promises `@aws-sdk/*` and nothing else. */
 const runtime = new Project();
@@ -35,7 +25,6 @@ let broker, client, front, variables;
 
 async function bundleWithNodejsFunction() {
   app.addSources();
-  await app.install(TARBALL, ...['aws-cdk-lib', 'constructs', 'esbuild'].map(builtWith));
   await app.run('function-stack', 'cjs', { PATH: process.env.PATH, CDK_VALIDATION: 'false' });
   const asset = readdirSync(app.path('function.out')).find((name) => name.startsWith('asset.'));
   copyFileSync(app.path('function.out', asset, 'index.js'), runtime.path('index.js'));
@@ -67,6 +56,8 @@ async function invoke(name, event, env) {
 }
 
 beforeAll(async () => {
+  // The tutorial installs all that a NodejsFunction needs, so both share one install.
+  await installAsTutorialSays(app);
   await bundleWithNodejsFunction();
   broker = await startLocalBroker();
   client = new Client({ url: broker.url });
@@ -87,6 +78,8 @@ afterAll(async () => {
   await broker?.close();
   [app, runtime].forEach((project) => project.remove());
 });
+
+describeTutorial(app);
 
 describe('a NodejsFunction with no bundling options', () => {
   test.each(['single', 'batch'])('reads the newest large body, and sends: %s', async (name) => {

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { copyFileSync, existsSync, readFileSync, readdirSync } from 'node:fs';
 import { createRequire, isBuiltin } from 'node:module';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { build } from 'esbuild';
 import ts from 'typescript';
@@ -60,7 +60,9 @@ describe.each(SOURCES)('installed from $source', ({ spec, peers }) => {
   });
 
   test('holds the manual, and the licences of the code that is built into it', () => {
-    const pages = readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`);
+    const pages = readdirSync(join(ROOT, 'docs'), { recursive: true, withFileTypes: true })
+      .filter((entry) => entry.isFile())
+      .map(({ parentPath, name }) => relative(ROOT, join(parentPath, name)));
     expect(pages).toContain('docs/client.md');
     expect(project.packageFiles()).toEqual(expect.arrayContaining(pages));
     const licences = project.read('node_modules', 'lastq', 'dist', 'THIRD-PARTY-LICENSES.txt');

@@ -1,7 +1,7 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { cpSync, mkdtempSync, readFileSync, readdirSync, realpathSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { devNull, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { build } from 'esbuild';
@@ -17,6 +17,17 @@ export const TARBALL = process.env.LASTQ_TARBALL;
 export function builtWith(name: string) {
   return `${name}@${manifest.devDependencies[name].replace('^', '')}`;
 }
+
+/** Variables that hide this machine's AWS credentials from a child process. */
+export const NO_CREDENTIALS = {
+  ...Object.fromEntries(
+    Object.keys(process.env).flatMap((name) => (name.startsWith('AWS_') ? [[name]] : [])),
+  ),
+  AWS_REGION: 'us-east-1',
+  AWS_EC2_METADATA_DISABLED: 'true',
+  AWS_CONFIG_FILE: devNull,
+  AWS_SHARED_CREDENTIALS_FILE: devNull,
+};
 
 const run = promisify(execFile);
 
