@@ -25,7 +25,6 @@ const ENV = {
   AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true',
   CDK_DISABLE_CLI_TELEMETRY: 'true',
   CDK_DISABLE_VERSION_CHECK: 'true',
-  CDK_VALIDATION: 'false',
   npm_config_audit: 'false',
   npm_config_prefer_offline: 'true',
   npm_config_update_notifier: 'false',
