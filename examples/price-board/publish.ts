@@ -1,20 +1,22 @@
 import { Client } from 'lastq';
 
-export interface Quote {
-  readonly price: number;
+export interface Update {
+  /** Rises with each update of the feed, and never starts again. */
+  readonly revision: number;
+  /** By market and symbol, such as `eu/ACME`. Null takes a symbol off the board. */
+  readonly prices: Record<string, number | null>;
 }
-
-/** By market and symbol, such as `eu/ACME`. Null takes a symbol off the board. */
-export type Prices = Record<string, number | null>;
 
 const client = new Client({ url: process.env.LASTQ_URL! });
 
-export async function handler({ prices }: { prices: Prices }): Promise<void> {
+/** Safe to repeat, and to call out of order: a symbol keeps its highest revision. */
+export async function handler({ revision: version, prices }: Update): Promise<void> {
+  // The client gathers these sends into batches.
   await Promise.all(
     Object.entries(prices).map(([key, price]) =>
       price === null
-        ? client.send('board', undefined, { key, withdraw: true })
-        : client.send('board', { price } satisfies Quote, { key }),
+        ? client.send('board', undefined, { key, version, withdraw: true })
+        : client.send('board', { price }, { key, version }),
     ),
   );
 }

@@ -1,33 +1,42 @@
 import { handleBatches, type Message } from 'lastq/lambda';
 
+/** What a table's source sends. A deletion has no item. */
 interface Change {
   readonly deleted: boolean;
   readonly item?: object;
 }
 
-/** The answer of the bulk API of OpenSearch and Elasticsearch, with an item for each action. */
-interface BulkAnswer {
-  readonly items: Record<string, { readonly error?: { readonly reason: string } }>[];
+/** What the bulk API answers for one action. */
+interface Result {
+  readonly status: number;
+  readonly error?: { readonly reason: string };
 }
 
-function actionFor({ key, body }: Message<Change>): unknown[] {
-  return body.deleted ? [{ delete: { _id: key } }] : [{ index: { _id: key } }, body.item];
+function linesFor({ key, sequence, body }: Message<Change>): unknown[] {
+  // With a version, a request that reaches the index late cannot undo a newer one.
+  const document = { _id: key, version: sequence, version_type: 'external' };
+  return body.deleted ? [{ delete: document }] : [{ index: document }, body.item];
 }
 
-/** Indexes the newest state of up to 100 products in one call. Add your index's authentication. */
 export const handler = handleBatches<Change>(async (messages) => {
-  const lines = messages.flatMap(actionFor).map((line) => `${JSON.stringify(line)}\n`);
+  const lines = messages.flatMap(linesFor).map((line) => `${JSON.stringify(line)}\n`);
   const response = await fetch(`${process.env.SEARCH_URL}/_bulk`, {
     method: 'POST',
-    headers: { 'content-type': 'application/x-ndjson' },
+    headers: { 'content-type': 'application/x-ndjson' }, // Add your index's credentials.
     body: lines.join(''),
+    signal: AbortSignal.timeout(10_000),
   });
+  // A throw retries the whole batch.
   if (!response.ok) throw new Error(`The index answered ${response.status}.`);
 
-  // A product that the index refuses is tried again alone. The rest are acked on return.
-  const { items } = (await response.json()) as BulkAnswer;
+  const { items } = (await response.json()) as { items: Record<string, Result>[] };
   for (const [position, message] of messages.entries()) {
     const [result] = Object.values(items[position] ?? {});
-    if (result?.error) await message.nack({ reason: result.error.reason });
+    if (!result) throw new Error('The index answered for only part of the batch.');
+    // 409 means that the index already has this version, or a newer one.
+    if (!result.error || result.status === 409) continue;
+    // 400 means that the document is invalid, so a retry cannot help.
+    await message.nack({ reason: result.error.reason, deadLetter: result.status === 400 });
   }
+  // The messages that were not nacked are acked when this function returns.
 });

@@ -86,11 +86,10 @@ export class CloudFormation {
   }
 
   private async createTable({ physicalName: TableName, Properties }) {
-    const { AttributeDefinitions, KeySchema, BillingMode } = Properties;
+    const { AttributeDefinitions, KeySchema, BillingMode, GlobalSecondaryIndexes } = Properties;
+    const shape = { AttributeDefinitions, KeySchema, GlobalSecondaryIndexes };
     const client = this.clients.dynamodb;
-    await client.send(
-      new CreateTableCommand({ TableName, AttributeDefinitions, KeySchema, BillingMode }),
-    );
+    await client.send(new CreateTableCommand({ TableName, BillingMode, ...shape }));
     const patience = { minDelay: 0.01, maxDelay: 0.1, maxWaitTime: 30 };
     await waitUntilTableExists({ client, ...patience }, { TableName });
   }
