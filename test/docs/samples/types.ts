@@ -17,13 +17,9 @@ declare const stack: import('aws-cdk-lib').Stack;
 const LOCAL_PAGES = ['docs/local-broker.md', 'docs/recipes/testing.md'];
 const LOCAL_BROKER = "declare const broker: import('lastq/local').LocalBroker;";
 
-const PATHS = {
-  ...Object.fromEntries(
-    Object.entries(compilerOptions.paths).map(([entry, [path]]) => [entry, [join(ROOT, path)]]),
-  ),
-  // The CDK's index adds the types of every AWS service to these, which take long to read.
-  'aws-cdk-lib': [join(ROOT, 'node_modules', 'aws-cdk-lib', 'core', 'index.d.ts')],
-};
+const PATHS = Object.fromEntries(
+  Object.entries(compilerOptions.paths).map(([entry, [path]]) => [entry, [join(ROOT, path)]]),
+);
 
 /** Checks each sample as an ES module of its own. One program has them all, since it is slow to start. */
 export function typeFaults(samples: Sample[]): string[] {
