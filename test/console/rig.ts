@@ -108,7 +108,7 @@ export const numbered = (prefix: string, count: number) =>
   Array.from({ length: count }, (_, index) => `${prefix}${100 + index}`);
 
 /** Longer than a double click, so that the next click counts wherever it lands. */
-export const pauseBetweenClicks = () => sleep(550);
+const BETWEEN_CLICKS_MS = 550;
 
 /** Clicks as a person does: at a point of the screen, and not right after the last click. */
 export async function press(target: Locator) {
@@ -124,9 +124,9 @@ export async function doubleClick(target: Locator, gapMs: number) {
 }
 
 async function aimAt(target: Locator) {
-  await pauseBetweenClicks();
   // A trial scrolls to the target, and waits until it is enabled and nothing covers it.
   await target.click({ trial: true });
+  await sleep(BETWEEN_CLICKS_MS);
   const { x, y, width, height } = await target.boundingBox();
   return { x: x + width / 2, y: y + height / 2 };
 }
