@@ -48,6 +48,9 @@ export class DeadLetters {
     which: DeadLetterChoice,
     { signal }: CallOptions = {},
   ): Promise<DeadLetterResult[]> {
+    if (which !== 'all' && !Array.isArray(which)) {
+      throw new LastqError('invalid_option', "Choose dead letters by an array of ids, or 'all'.");
+    }
     const results: DeadLetterResult[] = [];
     const post = async (body: object): Promise<DeadLetterResults> => {
       const progress = await this.transport.json<DeadLetterResults>(operation, {

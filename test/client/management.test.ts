@@ -127,6 +127,7 @@ test.concurrent(
     expect(await client.deadLetters.redrive(name, [letter.deadLetterId])).toMatchObject([
       { outcome: 'redriven' },
     ]);
+    await expect(client.deadLetters.discard(name, { all: true } as never)).rejects.toThrow("'all'");
     expect(await client.deadLetters.discard(name, 'all')).toMatchObject([{ outcome: 'discarded' }]);
     await queue.expectBodies(letter.body as string);
   },
