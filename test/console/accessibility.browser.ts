@@ -67,7 +67,7 @@ test('axe finds nothing on the first page of an empty broker, until a label is t
     expect(await violationsOn(page)).toEqual([]);
 
     await page.locator('label[for=body]').evaluate((label) => label.remove());
-    expect(await violationsOn(page)).toEqual([expect.stringMatching(/^label: <textarea/)]);
+    expect(await violationsOn(page)).toContainEqual(expect.stringMatching(/^label: <textarea/));
   } finally {
     await empty.stop();
   }

@@ -1,3 +1,4 @@
+import { json } from 'node:stream/consumers';
 import { DAY_MS } from '../../lib/time';
 import { all } from '../client/iterables';
 import { freshName } from '../support/data';
@@ -64,7 +65,7 @@ describe.each(SCREENS)('on a %s', (_, screen) => {
     await expectText(page.getByRole('region', { name: 'In SQS' }), bands);
   });
 
-  test('a large body is described, and opens', async () => {
+  test('a large body is described, and downloaded', async () => {
     const body = 'x'.repeat(299_998);
     await rig.client.send(queue, body, { key: 'report' });
     const page = await open();
@@ -73,9 +74,9 @@ describe.each(SCREENS)('on a %s', (_, screen) => {
     await expectText(page.getByRole('dialog'), '300,000 bytes of application/json');
     expect(await button(page, 'Edit and send').count()).toBe(0);
 
-    const answer = page.context().waitForEvent('response', (each) => !each.url().includes('/v1/'));
-    await press(link(page, 'Open the body'));
-    expect(await (await answer).json()).toBe(body);
+    const download = page.waitForEvent('download');
+    await press(link(page, 'Download the body'));
+    expect(await json(await (await download).createReadStream())).toBe(body);
   });
 
   test('a topic shows its subscriptions, which lead to their queues', async () => {

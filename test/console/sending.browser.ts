@@ -141,7 +141,7 @@ describe.each(SCREENS)('on a %s', (_, screen) => {
     await rig.bury(queue, [{ id: 'bad', body: 'wrong' }]);
     const page = await open('dead-letters');
     await edit(page, 'bad', '"right"');
-    await rig.client.deadLetters.redrive(queue, { all: true });
+    await rig.client.deadLetters.redrive(queue, 'all');
     await press(sendButton(page));
     await expectText(page.getByRole('dialog'), 'redriven or discarded after you opened it');
     expect(await rig.drain(queue)).toEqual(['wrong']);

@@ -55,7 +55,7 @@ export function Details({ message, onEdit, onClose }: DetailsProps): VNode {
       {largeBody && (
         <p>
           <a class="link" href={largeBody.url} target="_blank" rel="noreferrer">
-            Open the body
+            Download the body
           </a>
           . To send a mended one, use <code>lastq send</code>.
         </p>

@@ -32,21 +32,19 @@ export function QueuePage({ name, place }: { name: string; place: Place }): VNod
     (signal) => getQueue({ name, query: { countKeys: 'true' }, signal }),
     deployedUrl() ? BACKGROUND_MS : LIVE_MS,
   );
-  if (!data) return <h1>{name}</h1>;
-
-  const queue = { ...data, keys: counted.error ? undefined : counted.data?.keys };
+  const queue = data && { ...data, keys: counted.error ? undefined : counted.data?.keys };
   return (
     <>
       <header>
         <div>
           <h1>{name}</h1>
-          <p class="muted">{traitsOf(queue).join(' · ')}</p>
+          <p class="muted">{queue && traitsOf(queue).join(' · ')}</p>
         </div>
-        <Attention queue={queue} />
-        <PauseButton queue={queue} />
+        {queue && <Attention queue={queue} />}
+        {queue && <PauseButton queue={queue} />}
       </header>
-      <Counts queue={queue} isStale={Boolean(error)} />
-      <Tabs queue={queue} place={place} />
+      {queue && <Counts queue={queue} isStale={Boolean(error)} />}
+      {queue && <Tabs queue={queue} place={place} />}
     </>
   );
 }
