@@ -93,6 +93,20 @@ describe('the search index', () => {
       { key: 'invalid', attempts: 1, reason: 'Not a number' },
     ]);
   });
+
+  test('keeps the old state of a product that grows too large, and leaves a dead letter', async () => {
+    await write('large', 1);
+    await rig.pass(MINUTE_MS);
+    const item = { price: 2, text: 'x'.repeat(300_000) };
+    await table.feed(tableEvent({ keys: { id: 'large' }, item }));
+    await rig.pass(MINUTE_MS);
+
+    expect(priceOf('large')).toBe(1);
+    const { deadLetterId } = (await letters()).find(({ cause }) => cause === 'invalid_event');
+    expect(await rig.client.deadLetters.redrive('index', [deadLetterId])).toMatchObject([
+      { outcome: 'too_large' },
+    ]);
+  });
 });
 
 describe('device state', () => {
@@ -183,6 +197,21 @@ describe('reminders', () => {
     await startTracker();
     await rig.pass(2 * DAY_MS);
     expect(reminded).toEqual([['just-moved', second]]);
+  });
+
+  test.each([
+    ['an earlier date', (dueAt) => new Date(Date.parse(dueAt) - HOUR_MS).toISOString()],
+    ['the same date in other words', (dueAt) => dueAt.replace('Z', '+00:00')],
+  ])('are sent once if %s came too late to move them', async (id, change) => {
+    const first = inDays(1);
+    await save(id, 1, first);
+    await tracker.close();
+    await save(id, 2, change(first));
+    await rig.pass(2 * DAY_MS);
+    await startTracker();
+    await rig.pass(DAY_MS);
+
+    expect(reminded).toEqual([[id, change(first)]]);
   });
 
   test('come once for each due date, through a failure and later edits', async () => {
