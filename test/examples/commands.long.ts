@@ -1,7 +1,9 @@
 /** Runs each recipe by its page's commands. test/activemq/recipe.jms.ts runs the one that needs Java. */
 import { Client } from '../../lib';
 import { startLocalBroker } from '../../lib/local';
+import { all } from '../client/iterables';
 import { Proxy } from '../client/proxy';
+import { tokensOf } from '../docs/markdown';
 import { eventually } from '../support/wait';
 import { asShown, blocksOf, commandsOf, run, start } from './recipes';
 
@@ -50,4 +52,30 @@ test('the price board ends as its page shows, outlasts lost answers, and exits o
   }
   expect(await board.ended).toEqual([0, null]);
   expect(board.stderr).toBe('');
+});
+
+test("the runbook's command for a deep group waits while a consumer holds the group", async () => {
+  const { text } = tokensOf('docs/runbook.md').find(
+    ({ type, text }) => type === 'code' && text.includes('--dead-letter'),
+  );
+  const command = `npx ${text.replace(/--max \d+/, '--max 2').replace(/ > .*/, '')}`;
+  const broker = await startLocalBroker();
+  const proxy = await new Proxy(broker.url).start();
+  const client = new Client({ url: broker.url });
+  for (const body of [1, 2, 3, 4]) await client.send('orders', body, { group: 'deep' });
+  const [held] = await client.receive('orders', { leaseMs: 600_000 });
+
+  const moving = start(command, { LASTQ_URL: proxy.url });
+  try {
+    // A second receive shows that the command has outlasted an empty one.
+    await eventually(() => expect(proxy.requests(/receive/).length).toBeGreaterThan(1));
+    await held.ack();
+    expect(await moving.ended).toEqual([0, null]);
+    expect(await all(client.deadLetters.list('orders'))).toMatchObject([{ body: 2 }, { body: 3 }]);
+  } finally {
+    moving.child.kill('SIGKILL');
+    await moving.ended;
+    proxy.close();
+    await broker.close();
+  }
 });
