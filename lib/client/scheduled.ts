@@ -19,9 +19,12 @@ export interface ListScheduledOptions extends ReadOptions {
   readonly pageSize?: number;
 }
 
-/** Scheduled messages by their ids, those of one key, or every one of the queue. */
+/** Scheduled messages by their ids or their `scheduleId`s, those of one key, or every one of the queue. */
 export type ScheduledChoice =
-  { readonly ids: readonly string[] } | { readonly key: string } | { readonly all: true };
+  | { readonly ids: readonly string[] }
+  | { readonly scheduleIds: readonly string[] }
+  | { readonly key: string }
+  | { readonly all: true };
 
 export interface CancelResult {
   /** How many messages were cancelled. None of them is ever delivered. */
@@ -75,6 +78,8 @@ export class Scheduled {
 /** A choice that is malformed goes as it is, for the broker to refuse by name. */
 function requestsOf(which: ScheduledChoice): object[] {
   const choice: Record<string, unknown> = { ...which };
-  if (!Array.isArray(choice.ids)) return [choice];
-  return inChunks(choice.ids, LIMITS.requestReceipts).map((ids) => ({ ...choice, ids }));
+  const field = choice.scheduleIds ? 'scheduleIds' : 'ids';
+  const ids = choice[field];
+  if (!Array.isArray(ids)) return [choice];
+  return inChunks(ids, LIMITS.requestReceipts).map((chunk) => ({ ...choice, [field]: chunk }));
 }

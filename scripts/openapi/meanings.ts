@@ -102,7 +102,8 @@ export const OWN_MEANINGS: Partial<Record<OperationName, Meanings>> = {
   listDeadLetters: { id: 'Only the dead letter with this deadLetterId. Not with cursor.' },
   listScheduled: { key: 'Only the messages of this key.' },
   cancelScheduled: {
-    ids: 'Message ids, instead of key or all.',
-    key: 'Cancels the messages of this key, instead of ids or all.',
+    ids: 'Cancels every message that has one of these ids. Give one of ids, scheduleIds, key and all.',
+    scheduleIds: 'Cancels exactly these listed messages.',
+    key: 'Cancels the messages of this key.',
   },
 };

@@ -31,6 +31,19 @@ test.concurrent('schedules are listed soonest first, in pages, and by key', () =
   }),
 );
 
+test.concurrent('a scheduleId cancels one of the messages that share an id', () =>
+  withSchedules(async (queue, fallDue) => {
+    await queue.sendBatch(['A1', 'B1'].map((name) => named(name, { id: 'shared', delayMs })));
+    const [{ scheduleId }] = await queue.scheduled('key=A');
+
+    expect(await queue.cancel({ scheduleIds: [scheduleId, scheduleId, 'unknown'] })).toBe(1);
+    expect(await queue.cancel({ scheduleIds: [scheduleId] })).toBe(0);
+    await fallDue();
+
+    await queue.expectBodies('B1');
+  }),
+);
+
 test.concurrent('a cancellation by id, by key or of all counts each message once', () =>
   withSchedules(async (queue, fallDue, broker) => {
     const other = await broker.queue();

@@ -3,6 +3,8 @@ import type { Page, Progress } from './paging';
 
 /** A message that is not due yet. */
 export interface ScheduledAnswer extends MessageAnswer {
+  /** Names this one scheduled message, even if others have the same id. */
+  readonly scheduleId: string;
   /** ISO 8601. */
   readonly deliverAt: string;
   /** Set if it withdraws its key's value. */

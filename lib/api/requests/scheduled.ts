@@ -8,6 +8,7 @@ export const scheduledQuery = fields({ key: z.optional(text), cursor, limit });
 /** Picks the scheduled messages to cancel. */
 export const cancelRequest = fields({
   ids: z.optional(list(id, 1, LIMITS.requestReceipts)),
+  scheduleIds: z.optional(list(id, 1, LIMITS.requestReceipts)),
   key: z.optional(text),
   all: z.optional(yes),
   cursor,

@@ -52,6 +52,7 @@ export async function listScheduled(
       if (bytes > PAGE_BYTES) return { items, next: last };
       const { dueAt, withdraw } = schedule;
       items.push({
+        scheduleId: schedule.sk,
         ...messageFields(decodeMessage(schedule.message)),
         deliverAt: toInstant(dueAt),
         withdraw,

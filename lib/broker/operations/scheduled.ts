@@ -14,6 +14,7 @@ import { withLinks } from '../bodies/links';
 import type { Broker } from '../context';
 import type { Exact } from '../exact';
 import { requireQueue } from '../queues';
+import { cancelSchedules } from '../schedule/cancel';
 import { listingsOf } from '../schedule/schedule';
 import type { Caller } from './caller';
 import { withBrokerErrors } from './failure';
@@ -49,14 +50,17 @@ export function cancelScheduled(
 ): Promise<CancelAnswer> {
   return withBrokerErrors(broker, async () => {
     validateNames({ queue: queueName });
-    const { ids, key, all, cursor } = validateRequest(cancelRequest, request);
-    if ([ids, key, all].filter((choice) => choice !== undefined).length !== 1) {
-      throw invalidRequest('Exactly one of ids, key and all: true is needed.');
+    const { ids, scheduleIds, key, all, cursor } = validateRequest(cancelRequest, request);
+    if ([ids, scheduleIds, key, all].filter((choice) => choice !== undefined).length !== 1) {
+      throw invalidRequest('Exactly one of ids, scheduleIds, key and all: true is needed.');
     }
-    if (ids && cursor) throw invalidRequest('cursor needs key or all: true.');
+    if ((ids ?? scheduleIds) && cursor) throw invalidRequest('cursor needs key or all: true.');
     if (key !== undefined) assertUsableKey(key, 'key');
     const queue = await requireQueue(broker, queueName);
     if (ids) return { count: await cancelByIds(broker, queue, ids), done: true };
+    if (scheduleIds) {
+      return { count: await cancelSchedules(broker, queue, scheduleIds), done: true };
+    }
     const { after } = pagingOf({ cursor }, listingsOf(queue, key).prefix);
     const { count, next } = await cancelListed(broker, queue, { key, after }, deadline);
     return { count, done: next === undefined, cursor: toPageCursor(next) };
