@@ -1,6 +1,15 @@
 import { Client } from '../../lib';
 import { startLocalBroker, type LocalBroker } from '../../lib/local';
-import { button, expectKeys, expectText, link, sendAndFail, serve, useBrowser } from './rig';
+import {
+  button,
+  expectKeys,
+  expectText,
+  link,
+  sendAndFail,
+  serve,
+  useBrowser,
+  expectCount,
+} from './rig';
 
 const open = useBrowser();
 let broker: LocalBroker;
@@ -29,7 +38,7 @@ test('the printed link redrives, sends and withdraws, and survives a reload', as
   await link(page, '1 dead letter').click();
   await expectText(page.getByRole('table'), 'Card declined');
   await button(page, 'Redrive order 1+1').click();
-  await expectText(page.getByRole('status'), '1 redriven.');
+  await expectCount(page, '1 redriven.');
   await link(page, 'Send').click();
   await page.getByRole('textbox', { name: 'Key' }).fill('order 2');
   await page.getByLabel('Body').fill('12345678901234567890123');
@@ -46,14 +55,14 @@ test('the printed link redrives, sends and withdraws, and survives a reload', as
   expect(await client.values.get('orders', 'order 1+1')).toBeUndefined();
 });
 
-test('without the token the page shows no queue, until the whole link is pasted', async () => {
-  const page = await open(new URL(command.url).origin);
+test('without the token the page shows nothing of a queue, until the whole link is pasted', async () => {
+  const page = await open(`${new URL(command.url).origin}/#queue=orders&tab=send`);
   await expectText(page.getByRole('alert'), 'Open the whole link');
-  expect(await page.locator('body').textContent()).not.toContain('orders');
+  expect(await page.locator('body').textContent()).not.toContain('lease');
 
   await page.evaluate((url) => void (location.href = url), command.url);
 
-  await expectText(page.getByRole('heading', { level: 1 }), 'orders');
+  await button(page, 'Send to orders').waitFor();
 });
 
 test('after a restart, the open page says to open the new link', async () => {

@@ -3,7 +3,7 @@ import { DAY_MS } from '../../lib/time';
 import { all } from '../client/iterables';
 import { freshName } from '../support/data';
 import { eventually } from '../support/wait';
-import { PHONE, SCREENS, button, doubleClick, expectKeys, expectText } from './rig';
+import { PHONE, SCREENS, button, expectKeys, expectText, expectCount } from './rig';
 import { link, press, serve, useConsole } from './rig';
 
 const rig = useConsole();
@@ -17,7 +17,11 @@ describe.each(SCREENS)('on a %s', (_, screen) => {
 
   test('scheduled messages are listed, searched and cancelled', async () => {
     const keys = ['one', 'gone', 'twice', 'twice', 'kept'];
-    const messages = keys.map((key, index) => ({ key, body: key, delayMs: (index + 2) * DAY_MS }));
+    const messages = keys.map((key, index) => ({
+      key,
+      id: 'shared',
+      delayMs: (index + 2) * DAY_MS,
+    }));
     await rig.client.sendBatch(queue, messages);
     const page = await open('scheduled');
     await expectKeys(page, keys);
@@ -25,7 +29,7 @@ describe.each(SCREENS)('on a %s', (_, screen) => {
 
     await press(button(page, 'Cancel one'));
     await press(button(page, 'Cancel it'));
-    await expectText(page.getByRole('status'), '1 cancelled.');
+    await expectCount(page, '1 cancelled.');
     await press(button(page, 'Cancel gone'));
     await rig.client.scheduled.cancel(queue, { key: 'gone' });
     await press(button(page, 'Cancel it'));
@@ -37,14 +41,14 @@ describe.each(SCREENS)('on a %s', (_, screen) => {
     await press(button(page, 'Cancel all'));
     await expectText(page.getByRole('dialog'), '2 scheduled messages.');
     await press(button(page, 'Cancel them'));
-    await expectText(page.getByRole('status'), '2 cancelled.');
+    await expectCount(page, '2 cancelled.');
     expect(await all(rig.client.scheduled.list(queue))).toMatchObject([{ key: 'kept' }]);
   });
 
   test('a queue is paused and resumed', async () => {
     await rig.sendKeys(queue, ['a']);
     const page = await open();
-    await doubleClick(button(page, `Pause ${queue}`), 200);
+    await press(button(page, `Pause ${queue}`));
     await press(button(page, 'Pause'));
     await expectText(page.getByRole('status'), 'Paused.');
     await expectText(page.locator('header'), 'Paused');

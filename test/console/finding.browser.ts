@@ -47,6 +47,9 @@ describe.each(SCREENS)('on a %s', (name, screen) => {
 
   test('every queue is listed under its whole name, and the chosen one is in sight', async () => {
     const page = await rig.openQueue('pages', '', screen);
+    await expectKeys(page, KEYS.slice(0, 25));
+    const asked = await page.evaluate(() => performance.getEntries().map((entry) => entry.name));
+    expect(asked.filter((url) => url.endsWith(QUEUES.at(-1)))).toEqual([]);
     if (screen === PHONE) await press(button(page, 'Queues and topics'));
     const last = page.getByRole('link', { name: QUEUES.at(-1) });
     await last.scrollIntoViewIfNeeded();

@@ -3,8 +3,26 @@ import { HOUR_MS } from '../../lib/time';
 import { all } from '../client/iterables';
 import { freshName } from '../support/data';
 import { eventually } from '../support/wait';
-import { SCREENS, button, doubleClick, expectInWindow, expectKeys, expectText } from './rig';
-import { failNext, hasFocus, link, numbered, press, useConsole } from './rig';
+import {
+  PHONE,
+  SCREENS,
+  button,
+  doubleClick,
+  expectInWindow,
+  expectKeys,
+  expectText,
+  expectCount,
+} from './rig';
+import {
+  failNext,
+  hasFocus,
+  holdBack,
+  link,
+  loseNextAnswer,
+  numbered,
+  press,
+  useConsole,
+} from './rig';
 
 const rig = useConsole();
 const keyed = (keys: string[]) => keys.map((key) => ({ key, body: key }));
@@ -29,7 +47,7 @@ describe.each(SCREENS)('on a %s', (_, screen) => {
 
     await doubleClick(redrive, gapMs);
 
-    await expectText(page.getByRole('status'), '1 redriven.');
+    await expectCount(page, '1 redriven.');
     await expectKeys(page, others);
     await expectInWindow(page.getByRole('status'));
     expect(await redrive.boundingBox()).toEqual(before);
@@ -40,27 +58,30 @@ describe.each(SCREENS)('on a %s', (_, screen) => {
     await redrive.waitFor({ state: 'detached' });
   });
 
-  test('the second click of a double click does not reach what a dialog covered', async () => {
-    await rig.bury(queue, keyed(numbered('k', 12)));
-    const page = await open('dead-letters');
-    await press(button(page, `Discard ${await firstKey(page)}`));
-    const confirm = button(page, 'Discard');
-    // Whatever the layout, a Redrive button lies under the dialog's own.
-    await page
-      .getByRole('button', { name: /^Redrive k/ })
-      .last()
-      .evaluate(
-        (element, { x, y }) => {
-          Object.assign(element.style, { position: 'fixed', left: `${x}px`, top: `${y}px` });
-        },
-        await confirm.boundingBox(),
-      );
+  test.each([200, 600])(
+    'a second click, %d ms later, misses what a dialog covered',
+    async (gapMs) => {
+      await rig.bury(queue, keyed(numbered('k', 12)));
+      const page = await open('dead-letters');
+      await press(button(page, `Discard ${await firstKey(page)}`));
+      const confirm = button(page, 'Discard');
+      // Whatever the layout, a Redrive button lies under the dialog's own.
+      await page
+        .getByRole('button', { name: /^Redrive k/ })
+        .last()
+        .evaluate(
+          (element, { x, y }) => {
+            Object.assign(element.style, { position: 'fixed', left: `${x}px`, top: `${y}px` });
+          },
+          await confirm.boundingBox(),
+        );
 
-    await doubleClick(confirm, 200);
+      await doubleClick(confirm, gapMs);
 
-    await expectText(page.getByRole('status'), '1 discarded.');
-    expect(await deadKeys(queue)).toHaveLength(11);
-  });
+      await expectCount(page, '1 discarded.');
+      expect(await deadKeys(queue)).toHaveLength(11);
+    },
+  );
 
   test('Next stays under the pointer, and keeps the focus, also on a short last page', async () => {
     const keys = numbered('k', 27);
@@ -135,15 +156,10 @@ describe.each(SCREENS)('on a %s', (_, screen) => {
     await rig.bury(queue, keyed(numbered('k', 60)));
     await rig.sendKeys(queue, ['k103', 'k157']);
     const page = await open('dead-letters');
-    let calls = 0;
-    let letThrough: () => void;
-    const gate = new Promise<void>((resolve) => (letThrough = resolve));
-    await page.route('**/redrive', async (route) => {
-      if (++calls === 2) await gate;
-      await route.continue();
-    });
+    const letThrough = await holdBack(page, '**/redrive', 1);
     await press(button(page, 'Redrive all'));
     await expectText(page.getByRole('dialog'), '60 dead letters.');
+    await expectText(page.getByRole('dialog'), 'That is now so for 2.');
     await press(button(page, 'Redrive'));
 
     await expectText(page.getByRole('status'), '10 to go.');
@@ -169,7 +185,7 @@ describe.each(SCREENS)('on a %s', (_, screen) => {
 
     await press(button(page, 'Discard'));
 
-    await expectText(page.getByRole('status'), '30 discarded.');
+    await expectCount(page, '30 discarded.');
     expect(await deadKeys(queue)).toEqual(['later']);
   });
 
@@ -180,5 +196,98 @@ describe.each(SCREENS)('on a %s', (_, screen) => {
     await press(button(page, 'Redrive old'));
     await expectText(page.getByRole('dialog'), 'drops it for good');
     expect(await deadKeys(queue)).toEqual(['old']);
+  });
+
+  test('Redrive spares a letter whose key has changed since the list was read', async () => {
+    await rig.bury(queue, keyed(['old']));
+    const page = await open('dead-letters');
+    await expectKeys(page, ['old']);
+    await holdBack(page, /dead-letters\?limit/);
+    await rig.sendKeys(queue, ['old']);
+    await press(button(page, 'Redrive old'));
+    await expectText(page.getByRole('alert'), 'Not redriven: its key has just changed.');
+    expect(await deadKeys(queue)).toEqual(['old']);
+  });
+
+  test('Redrive all names what it may have dropped when an answer is lost', async () => {
+    await rig.bury(queue, keyed(['fine', 'old']));
+    await rig.sendKeys(queue, ['old']);
+    const page = await open('dead-letters');
+    await loseNextAnswer(page, 'redrive');
+    await press(button(page, 'Redrive all'));
+    await press(button(page, 'Redrive'));
+    await expectText(page.getByRole('alert'), 'old: may have been dropped');
+  });
+
+  test('a long job can be stopped, and the page asks before it is left', async () => {
+    await rig.bury(queue, keyed(numbered('k', 55)));
+    const page = await open('dead-letters');
+    const release = await holdBack(page, '**/discard');
+    await press(button(page, 'Discard all'));
+    await press(button(page, 'Discard'));
+    const question = page.waitForEvent('dialog');
+    await page.evaluate(() => void setTimeout(() => location.reload()));
+    await (await question).dismiss();
+
+    await press(button(page, 'Stop'));
+    release();
+
+    await expectText(page.getByRole('alert'), '50 discarded; 5 to go. Stopped.');
+    expect(await deadKeys(queue)).toHaveLength(5);
+  });
+
+  test('while a slow action runs it is not repeated, and another of its name can start', async () => {
+    await rig.client.queues.put(queue, { lastValue: false });
+    for (const body of [1, 2]) await rig.bury(queue, [{ key: 'acct', body }]);
+    const page = await open('dead-letters');
+    await expectKeys(page, ['acct', 'acct']);
+    let requests = 0;
+    page.on('request', (request) => request.url().endsWith('/redrive') && requests++);
+    const release = await holdBack(page, '**/redrive');
+    for (const index of [0, 0, 1]) await button(page, 'Redrive acct').nth(index).press('Enter');
+    release();
+
+    await expectKeys(page, []);
+    expect(requests).toBe(2);
+  });
+
+  test('the newest result is in the window, however many notices are kept', async () => {
+    const keys = numbered('k', 6);
+    await rig.bury(queue, keyed(keys));
+    await rig.sendKeys(queue, keys);
+    const page = await open('dead-letters');
+    for (const key of keys) {
+      await button(page, `Redrive ${key}`).press('Enter');
+      await button(page, 'Redrive').press('Enter');
+      const result = page.getByText(`${key}: dropped`);
+      await result.waitFor();
+      await expectInWindow(result);
+    }
+  });
+
+  test('the focus stays in the list if a row goes while its dialog is open', async () => {
+    await rig.sendKeys(queue, ['a', 'b']);
+    const page = await open('values');
+    await press(button(page, 'Withdraw a'));
+    await rig.client.values.withdraw(queue, 'a');
+    await expectText(page.locator('tbody'), 'Left the list');
+    await press(button(page, 'Cancel'));
+    await page.mouse.move(0, 0);
+    if (screen === PHONE) await button(page, 'Update list').evaluate((each) => each.click());
+
+    await button(page, 'Withdraw a').waitFor({ state: 'detached' });
+    expect(await hasFocus(page.getByRole('region', { name: 'Values' }))).toBe(true);
+  });
+
+  test('a list that turns over under the pointer goes on showing what is there', async () => {
+    await rig.sendKeys(queue, numbered('a', 20));
+    const page = await open('values');
+    await button(page, 'a100').hover();
+    for (const prefix of ['b', 'c', 'd']) {
+      await rig.drain(queue);
+      await rig.sendKeys(queue, numbered(prefix, 20));
+      await expectKeys(page, numbered(prefix, 20));
+    }
+    expect(await page.getByRole('rowheader').count()).toBeLessThan(46);
   });
 });

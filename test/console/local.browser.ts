@@ -13,6 +13,7 @@ import {
   serve,
   tabTo,
   useConsole,
+  expectCount,
 } from './rig';
 
 const MARKUP = '<img src=x onerror=alert(1)></td><script>alert(2)</script>&amp;#?=+%';
@@ -166,10 +167,10 @@ test('dead letters are redriven and discarded, one by one and all at once', asyn
   await press(button(page, 'Discard all'));
   await press(button(page, 'Cancel'));
   await press(button(page, 'Redrive back'));
-  await expectText(page.getByRole('status'), '1 redriven.');
+  await expectCount(page, '1 redriven.');
   await press(button(page, 'Discard gone'));
   await press(button(page, 'Discard'));
-  await expectText(page.getByRole('status'), '1 discarded.');
+  await expectCount(page, '1 discarded.');
   await press(button(page, 'Redrive all'));
   await press(button(page, 'Redrive'));
   await expectText(page.getByRole('status'), '1 dropped, because the key has changed since');
@@ -201,7 +202,7 @@ test('the keyboard alone finds a queue, redrives, sends and opens a value', asyn
 
   await choose(link(page, 'Dead letters'));
   await choose(button(page, 'Redrive dead'));
-  await expectText(page.getByRole('status'), '1 redriven.');
+  await expectCount(page, '1 redriven.');
   await choose(link(page, 'Send'));
   await tabTo(page.getByRole('textbox', { name: 'Key' }));
   await page.keyboard.type('typed');

@@ -118,8 +118,7 @@ export async function press(target: Locator) {
 /** Clicks twice at one point, whatever is there by the second click. */
 export async function doubleClick(target: Locator, gapMs: number) {
   const point = await aimAt(target);
-  await clickAt(target.page(), point);
-  await sleep(gapMs);
+  await Promise.all([clickAt(target.page(), point), sleep(gapMs)]);
   await clickAt(target.page(), point);
 }
 
@@ -157,6 +156,31 @@ export async function failNext(client: Client, queue: string, how: NackOptions) 
 
 export function expectText(locator: Locator, text: string) {
   return eventually(async () => expect(await locator.textContent()).toContain(text));
+}
+
+/** The text must not be the end of a longer number, as "1 redriven" is of "11 redriven". */
+export function expectCount(page: Page, text: string) {
+  return eventually(async () => {
+    const lines = await page.getByRole('status').locator('div > bdi').allTextContents();
+    expect(lines).toContain(text);
+  });
+}
+
+/** Holds back the page's requests to a path, until the function that it gives is called. */
+export async function holdBack(page: Page, path: string | RegExp, skip = 0) {
+  let release: () => void;
+  const released = new Promise<void>((resolve) => (release = resolve));
+  let calls = 0;
+  await page.route(path, async (route) => {
+    if (++calls > skip) await released;
+    await route.continue();
+  });
+  return release;
+}
+
+/** The next such request reaches the broker, and its answer does not reach the page. */
+export function loseNextAnswer(page: Page, path: string) {
+  return page.route(`**/${path}`, (route) => route.fetch().then(() => route.abort()), { times: 1 });
 }
 
 /** Leaves out the rows that only keep a place. */

@@ -2,17 +2,12 @@ import type { Page } from 'playwright-core';
 import { all } from '../client/iterables';
 import { freshName } from '../support/data';
 import { eventually } from '../support/wait';
-import { SCREENS, button, doubleClick, expectKeys, expectText } from './rig';
-import { link, press, useConsole } from './rig';
+import { SCREENS, button, doubleClick, expectKeys, expectText, expectCount } from './rig';
+import { holdBack, link, loseNextAnswer, press, useConsole } from './rig';
 
 const rig = useConsole();
 const keyField = (page: Page) => page.getByRole('textbox', { name: 'Key' });
 const lettersOf = (queue: string) => all(rig.client.deadLetters.list(queue));
-
-/** The next such request reaches the broker, and its answer does not reach the page. */
-function loseNextAnswer(page: Page, path: string) {
-  return page.route(`**/${path}`, (route) => route.fetch().then(() => route.abort()), { times: 1 });
-}
 
 describe.each(SCREENS)('on a %s', (_, screen) => {
   let queue: string;
@@ -21,7 +16,7 @@ describe.each(SCREENS)('on a %s', (_, screen) => {
     await rig.client.queues.put(queue, {});
   });
   const open = (tab: string) => rig.openQueue(queue, tab, screen);
-  const sendButton = (page: Page) => button(page, `Send to ${queue}`);
+  const sendButton = (page: Page) => page.getByRole('form').getByRole('button', { name: /^Send/ });
   const edit = async (page: Page, name: string, body: string) => {
     await press(button(page, name));
     await press(button(page, 'Edit and send'));
@@ -79,6 +74,75 @@ describe.each(SCREENS)('on a %s', (_, screen) => {
     expect(await rig.drain(queue)).toEqual([7]);
   });
 
+  test('after a lost answer and a reload, only the same message goes without a question', async () => {
+    const page = await open('send');
+    await page.getByLabel('Body').fill('[1, 2]');
+    await loseNextAnswer(page, 'messages');
+    await press(sendButton(page));
+    await expectText(page.getByRole('alert'), 'It may have taken effect');
+    await page.reload();
+
+    await page.getByLabel('Body').fill('[1, 3]');
+    await press(sendButton(page));
+    await expectText(page.getByRole('dialog'), 'Your last send got no answer');
+    await press(button(page, 'Cancel'));
+    await page.getByLabel('Body').fill('[1,2]\n');
+    await page.keyboard.press('Control+Enter');
+
+    await expectText(page.getByRole('status'), 'no copy was made');
+    expect(await rig.drain(queue)).toEqual([[1, 2]]);
+  });
+
+  test('what is agreed to is what was checked, whatever is typed meanwhile', async () => {
+    await rig.sendKeys(queue, ['A', 'B']);
+    const page = await open('send');
+    const release = await holdBack(page, /\/value\?/);
+    await keyField(page).fill('A');
+    await page.getByLabel('Body').fill('2');
+    await page.keyboard.press('Control+Enter');
+    await keyField(page).fill('B');
+    release();
+    await expectText(page.getByRole('dialog'), 'Replace the value of A?');
+    await page.getByLabel('Even if the key has a newer value').check();
+    await press(button(page, 'Replace'));
+
+    await expectText(page.getByRole('status'), 'Replaced');
+    expect(await rig.drain(queue)).toEqual([2, 1]);
+  });
+
+  test('a mend that was left in the form does not discard its letter unawares', async () => {
+    await rig.bury(queue, [{ key: 'order-1', body: 1 }]);
+    const page = await open('dead-letters');
+    await edit(page, 'order-1', '2');
+    await expectText(page.getByRole('form'), 'Mending the dead letter order-1');
+    await keyField(page).fill('ping');
+    await press(button(page, 'Send, and discard the letter'));
+    await expectText(page.getByRole('dialog'), 'This discards the dead letter order-1');
+    await press(button(page, 'Cancel'));
+
+    await press(button(page, 'Start afresh'));
+    await page.getByLabel('Body').fill('3');
+    await page.keyboard.press('Control+Enter');
+    await expectText(page.getByRole('status'), 'Queued.');
+    expect(await lettersOf(queue)).toMatchObject([{ key: 'order-1' }]);
+  });
+
+  test('a letter that is mended from two pages is delivered once', async () => {
+    await rig.bury(queue, [{ id: 'bad', body: 'wrong' }]);
+    const [first, second] = [await open('dead-letters'), await open('dead-letters')];
+    await edit(first, 'bad', '"right"');
+    await loseNextAnswer(first, 'messages');
+    await press(sendButton(first));
+    await expectText(first.getByRole('alert'), 'It may have taken effect');
+
+    await edit(second, 'bad', '"right"');
+    await press(sendButton(second));
+    await expectText(second.getByRole('status'), 'no copy was made. The dead letter is discarded.');
+    await first.getByLabel('Body').press('Control+Enter');
+    await expectText(first.getByRole('dialog'), 'redriven or discarded after you opened it');
+    expect(await rig.drain(queue)).toEqual(['right']);
+  });
+
   test('a key that comes from a header is checked too', async () => {
     await rig.client.queues.put(queue, { lastValueKey: 'symbol' });
     await rig.client.send(queue, 101, { key: 'ACME' });
@@ -130,7 +194,7 @@ describe.each(SCREENS)('on a %s', (_, screen) => {
     await expectKeys(page, ['other']);
     await press(button(page, 'Redrive all'));
     await press(button(page, 'Redrive'));
-    await expectText(page.getByRole('status'), '1 redriven.');
+    await expectCount(page, '1 redriven.');
     expect(await rig.client.receive(queue, { max: 10 })).toMatchObject([
       { body: 'right', priority: 8 },
       { body: 'other' },

@@ -3,7 +3,7 @@ import { HOUR_MS } from '../../lib/time';
 import { freshName } from '../support/data';
 import { eventually } from '../support/wait';
 import { SCREENS, button, expectInWindow, expectKeys, expectText, failNext } from './rig';
-import { press, serve, useConsole } from './rig';
+import { holdBack, press, serve, useConsole } from './rig';
 
 const rig = useConsole();
 
@@ -87,4 +87,28 @@ test('the chart says how far back it goes, to the second', async () => {
   await page.clock.setFixedTime(start + 110_000);
 
   await expectText(chart, '1 min 50 s ago');
+});
+
+test('one slow answer does not make the page rest, and several make it rest for 10 s at most', async () => {
+  await rig.sendKeys('slow', ['a']);
+  const url = `${rig.dev.url}/#queue=slow`;
+  const page = await rig.open(url, undefined, (blank) => blank.clock.install());
+  await expectKeys(page, ['a']);
+  // The page's time moves only here: by 20 s during each slow answer, and by the rest after it.
+  await page.clock.pauseAt((await page.evaluate(() => Date.now())) + 1000);
+  const keys = ['a'];
+  const isList = /\/values\?/;
+
+  for (const restMs of [2100, 2100, 10_100]) {
+    const release = await holdBack(page, isList);
+    const asked = page.waitForRequest(isList);
+    await page.clock.runFor(restMs);
+    await asked;
+    await page.clock.runFor(20_000);
+    await expectText(page.getByRole('alert'), 'this page may be out of date');
+    keys.push(`k${keys.length}`);
+    await rig.sendKeys('slow', keys.slice(-1));
+    release();
+    await expectKeys(page, keys);
+  }
 });

@@ -1,6 +1,6 @@
 /** What the send form holds, and the message that it stands for. */
 import { DEFAULT_PRIORITY } from '../../../api/ranges';
-import { RawJson } from '../../../json';
+import { RawJson, compactJson, stringifyJson } from '../../../json';
 import type { AnyMessage } from '../api/calls';
 import { base64ToText, textToBase64 } from '../parts/bytes';
 import { indentJson } from '../parts/format';
@@ -19,7 +19,6 @@ export interface Draft extends Readonly<Record<Field, string>> {
   readonly format: keyof typeof FORMATS;
   /** The value or dead letter that is being mended. */
   readonly original?: AnyMessage;
-  readonly keepsLetter?: boolean;
 }
 
 export const EMPTY_DRAFT: Draft = {
@@ -88,6 +87,11 @@ export function fieldsOf(draft: Draft): object {
   };
 }
 
+/** The same for two drafts that stand for the same message. */
+export function contentOf(draft: Draft): string {
+  return stringifyJson(fieldsOf(draft));
+}
+
 function bodyOf({ body, format }: Draft): object {
   if (format === 'json') return { body: rawJson(body) };
   if (format === 'text') return { body };
@@ -95,5 +99,5 @@ function bodyOf({ body, format }: Draft): object {
 }
 
 function rawJson(text: string): RawJson | undefined {
-  return text.trim() === '' ? undefined : new RawJson(text);
+  return text.trim() === '' ? undefined : new RawJson(compactJson(text));
 }

@@ -84,9 +84,9 @@ export function resolveDeadLetters(
 
 export function cancelScheduled(
   name: string,
-  ids: readonly string[],
+  scheduleIds: readonly string[],
 ): Promise<Answers.CancelAnswer> {
-  return ask('cancelScheduled', { name, body: JSON.stringify({ ids }) });
+  return ask('cancelScheduled', { name, body: JSON.stringify({ scheduleIds }) });
 }
 
 export function pauseOrResume(

@@ -9,7 +9,7 @@ import { Text } from './text';
 interface AllDialogProps<Item> {
   readonly title: string;
   readonly noun: string;
-  readonly effect: string;
+  readonly effectOn: (items: readonly Item[]) => string;
   readonly label: string;
   readonly dismiss?: string;
   readonly load: LoadPage<Item>;
@@ -28,7 +28,7 @@ const MOST_AT_ONCE = 10_000;
 
 /** Counts a whole list before it asks, so that the action is for those messages and no later ones. */
 export function AllDialog<Item extends Message>(props: AllDialogProps<Item>): VNode {
-  const { title, noun, effect, label, dismiss, load, onConfirm, onClose } = props;
+  const { title, noun, effectOn, label, dismiss, load, onConfirm, onClose } = props;
   const [tally, setTally] = useState<Tally<Item>>({ items: [] });
   useEffect(() => {
     const closing = new AbortController();
@@ -48,7 +48,7 @@ export function AllDialog<Item extends Message>(props: AllDialogProps<Item>): VN
       <p class="tally" aria-live="polite">
         <Text>{describe(tally, noun)}</Text>
       </p>
-      <p>{effect}</p>
+      <p>{effectOn(items)}</p>
     </Dialog>
   );
 }

@@ -3,7 +3,8 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Message } from '../api/calls';
 import { useProblem } from '../state/notices';
 import type { Paged } from '../state/paging';
-import { useSteadyRows, type Row } from '../state/pointer';
+import { refreshAll } from '../state/poll';
+import { useSteadyRows, type Row } from '../state/steady-rows';
 import { Button } from './button';
 import { Key, Text, nameOf } from './text';
 
@@ -34,6 +35,10 @@ export function Table<Item extends Message>(props: TableProps<Item>): VNode {
   const items = paged.data?.items ?? [];
   const rows = useSteadyRows(body, `${updates} ${paged.subject}`, items, idOf);
   const isOutdated = rows.some(({ item }, index) => item !== items[index]);
+  const update = (): void => {
+    setUpdates(updates + 1);
+    refreshAll();
+  };
   useProblem(paged.error);
 
   const focused = document.activeElement;
@@ -50,7 +55,9 @@ export function Table<Item extends Message>(props: TableProps<Item>): VNode {
       {/* The pager is above the rows, so that it stays where it is from page to page. */}
       <div class="pager">
         <span class="muted">Page {paged.number}</span>
-        <Button onClick={isOutdated && (() => setUpdates(updates + 1))}>Update list</Button>
+        <Button kind={isOutdated ? 'primary' : undefined} onClick={update}>
+          Update list
+        </Button>
         <Button onClick={paged.first}>First</Button>
         <Button onClick={paged.previous}>Previous</Button>
         <Button onClick={paged.next}>Next</Button>

@@ -13,7 +13,7 @@ export const BACKGROUND_MS = 10_000;
 
 /** A slow call, such as a search of a large queue, is followed by a rest this many times as long. */
 const REST_FACTOR = 4;
-const LONGEST_REST_MS = 60_000;
+const LONGEST_REST_MS = 10_000;
 
 const LATE_MS = 5000;
 const LATE = new Error(

@@ -2,8 +2,16 @@ import { useLayoutEffect, useState } from 'preact/hooks';
 
 /** Values by name that outlive the component which shows them. */
 export class Store<Item> {
-  private items: ReadonlyMap<string, Item> = new Map();
+  private items: ReadonlyMap<string, Item>;
   private readonly readers = new Set<(items: ReadonlyMap<string, Item>) => void>();
+
+  constructor(entries: readonly [string, Item][] = []) {
+    this.items = new Map(entries);
+  }
+
+  all(): ReadonlyMap<string, Item> {
+    return this.items;
+  }
 
   get(name: string): Item | undefined {
     return this.items.get(name);
@@ -13,8 +21,8 @@ export class Store<Item> {
     this.replace(new Map(this.items).set(name, item));
   }
 
-  remove(isDoomed: (item: Item, name: string) => boolean): void {
-    this.replace(new Map([...this.items].filter(([name, item]) => !isDoomed(item, name))));
+  delete(name: string): void {
+    this.replace(new Map([...this.items].filter(([each]) => each !== name)));
   }
 
   /** A hook: the component is drawn again at each change. */

@@ -33,5 +33,6 @@ export function useWatch(queue: string | undefined, prefix = '', onChange: () =>
     }
   }
 
+  // The poll only starts the loop again, after a failure or when the tab is shown.
   usePoll(subject, follow, BACKGROUND_MS);
 }

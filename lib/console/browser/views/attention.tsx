@@ -3,12 +3,15 @@ import { listDeadLetters, type Queue } from '../api/calls';
 import { plural } from '../parts/format';
 import { PAGE_SIZE } from '../state/paging';
 import { linkTo } from '../state/place';
-import { BACKGROUND_MS, usePoll } from '../state/poll';
+import { BACKGROUND_MS, LIVE_MS, usePoll } from '../state/poll';
 
 /** Leads to what has gone wrong in a queue. A failure to look is left to the lists to report. */
-export function Attention({ queue: { name, paused, keys } }: { queue: Queue }): VNode {
+export function Attention({ queue, tab }: { queue: Queue; tab?: string }): VNode {
+  const { name, paused, keys } = queue;
+  // Above the list of dead letters, the count must keep up with that list.
+  const intervalMs = tab === 'dead-letters' ? LIVE_MS : BACKGROUND_MS;
   const query = { limit: String(PAGE_SIZE) };
-  const dead = usePoll(name, (signal) => listDeadLetters({ name, query, signal }), BACKGROUND_MS);
+  const dead = usePoll(name, (signal) => listDeadLetters({ name, query, signal }), intervalMs);
   const retrying = linkTo({ queue: name, state: 'retrying' });
   return (
     <div class="attention">

@@ -6,7 +6,7 @@ import { AllDialog } from '../parts/all-dialog';
 import { Button } from '../parts/button';
 import { Details } from '../parts/details';
 import { Dialog } from '../parts/dialog';
-import { plural } from '../parts/format';
+import { formatCount, plural } from '../parts/format';
 import { Table, type Column } from '../parts/table';
 import { BodyPreview, Text, Time, nameOf } from '../parts/text';
 import { usePages, type LoadPage } from '../state/paging';
@@ -18,10 +18,7 @@ interface DeadLettersProps {
   readonly onEdit: (message: AnyMessage) => void;
 }
 
-const EFFECTS = {
-  redrive: 'Each goes back in line. One whose key has changed since is dropped for good instead.',
-  discard: 'This cannot be undone.',
-};
+const FINAL = 'This cannot be undone.';
 const SUPERSEDED = 'Its key has changed since, so a redrive drops it for good.';
 
 const CAUSES: Record<string, string> = {
@@ -60,13 +57,13 @@ export function DeadLetters({ queue, place, onEdit }: DeadLettersProps): VNode {
         action={{ label, isDestructive: true, run: () => resolve(verb, queue, [letter]) }}
         onClose={onClose}
       >
-        {verb === 'redrive' ? SUPERSEDED : EFFECTS.discard}
+        {verb === 'redrive' ? SUPERSEDED : FINAL}
       </Dialog>
     ) : (
       <AllDialog
         title={`${label} all dead letters of ${queue}?`}
         noun="dead letter"
-        effect={EFFECTS[verb]}
+        effectOn={verb === 'redrive' ? redriveEffect : () => FINAL}
         label={label}
         load={load}
         onConfirm={(letters) => resolve(verb, queue, letters)}
@@ -98,6 +95,11 @@ export function DeadLetters({ queue, place, onEdit }: DeadLettersProps): VNode {
       {asked && question(asked.verb, asked.letter)}
     </>
   );
+}
+
+function redriveEffect(letters: readonly DeadLetter[]): string {
+  const doomed = formatCount(letters.filter(({ superseded }) => superseded).length);
+  return `Each goes back in line, or is dropped for good if its key has changed. That is now so for ${doomed}.`;
 }
 
 function causeOf({ cause, attempts, superseded }: DeadLetter): VNode {

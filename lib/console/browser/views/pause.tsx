@@ -21,7 +21,7 @@ export function PauseButton({ queue: { name, paused } }: { queue: Queue }): VNod
   const [asked, setAsked] = useState<Verb>();
   const offered = paused ? 'resume' : 'pause';
   const run = (verb: Verb): void =>
-    act(`${VERBS[verb].label} ${name}`, async (report) => {
+    act({ title: `${VERBS[verb].label} ${name}` }, async (report) => {
       await pauseOrResume(verb, name);
       report(VERBS[verb].outcome);
     });

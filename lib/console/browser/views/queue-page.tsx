@@ -40,7 +40,7 @@ export function QueuePage({ name, place }: { name: string; place: Place }): VNod
           <h1>{name}</h1>
           <p class="muted">{queue && traitsOf(queue).join(' · ')}</p>
         </div>
-        {queue && <Attention queue={queue} />}
+        {queue && <Attention queue={queue} tab={tabOf(queue, place)} />}
         {queue && <PauseButton queue={queue} />}
       </header>
       {queue && <Counts queue={queue} isStale={Boolean(error)} />}
@@ -50,9 +50,7 @@ export function QueuePage({ name, place }: { name: string; place: Place }): VNod
 }
 
 function Tabs({ queue, place }: { queue: Queue; place: Place }): VNode {
-  const tabs = Object.entries(TABS).filter(([name]) => name !== 'values' || queue.lastValue);
-  const firstTab = queue.lastValue ? 'values' : 'dead-letters';
-  const tab = tabs.some(([name]) => name === place.tab) ? place.tab : firstTab;
+  const tab = tabOf(queue, place);
 
   const isEditing = useRef(false);
   const edit = (message: AnyMessage): void => {
@@ -68,7 +66,7 @@ function Tabs({ queue, place }: { queue: Queue; place: Place }): VNode {
   return (
     <div class="card">
       <nav class="tabs" aria-label="Views">
-        {tabs.map(([name, label]) => (
+        {tabsOf(queue).map(([name, label]) => (
           <a href={linkTo({ queue: queue.name, tab: name })} aria-current={name === tab}>
             {label}
           </a>
@@ -80,6 +78,15 @@ function Tabs({ queue, place }: { queue: Queue; place: Place }): VNode {
       {tab === 'send' && <SendForm queue={queue} />}
     </div>
   );
+}
+
+function tabsOf({ lastValue }: Queue): [name: string, label: string][] {
+  return Object.entries(TABS).filter(([name]) => name !== 'values' || lastValue);
+}
+
+function tabOf(queue: Queue, { tab }: Place): string {
+  const [name] = tabsOf(queue).find(([each]) => each === tab) ?? [];
+  return name ?? (queue.lastValue ? 'values' : 'dead-letters');
 }
 
 function traitsOf(queue: Queue): string[] {

@@ -12,9 +12,7 @@ import { BodyPreview, Time, nameOf, spell } from '../parts/text';
 import { usePages, type LoadPage } from '../state/paging';
 import type { Place } from '../state/place';
 
-const EFFECT =
-  'What is cancelled is never delivered. If a sender gave several scheduled messages one id, ' +
-  'they are cancelled together.';
+const EFFECT = 'What is cancelled is never delivered.';
 
 const COLUMNS: Column<Scheduled>[] = [
   { title: 'Due', kind: 'state', cell: dueOf },
@@ -42,7 +40,7 @@ export function ScheduledMessages({ queue, place }: { queue: string; place: Plac
       <Table
         label="Scheduled"
         paged={paged}
-        idOf={({ id, key: own, sentAt, deliverAt }) => JSON.stringify([id, own, sentAt, deliverAt])}
+        idOf={({ scheduleId }) => scheduleId}
         keyTitle="Key or id"
         columns={COLUMNS}
         actions={{ Cancel: setToCancel }}
@@ -54,7 +52,7 @@ export function ScheduledMessages({ queue, place }: { queue: string; place: Plac
         <AllDialog
           title={`Cancel all that is scheduled in ${queue}${ofKey}?`}
           noun="scheduled message"
-          effect={EFFECT}
+          effectOn={() => EFFECT}
           label="Cancel them"
           dismiss="Keep them"
           load={load}

@@ -1,12 +1,13 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { attempts, isAttemptAt } from '../actions/attempts';
 import { EMPTY_DRAFT, FORMATS, drafts, mistakesIn, type Draft, type Field } from '../actions/draft';
-import { attemptAt, attempts, sendDraft } from '../actions/send';
-import type { Destination, Situation } from '../actions/send';
+import { planSend, type Destination } from '../actions/plan';
+import { carryOut, type Plan } from '../actions/send';
 import { Button } from '../parts/button';
 import { Text, nameOf, spell } from '../parts/text';
 import { ValueDialog } from '../parts/value-dialog';
-import { act, useIsRunning } from '../state/notices';
+import { act, isRunning, notices } from '../state/notices';
 
 const PRIORITIES = Object.fromEntries([...'0123456789'].map((digit) => [digit, digit]));
 
@@ -22,20 +23,29 @@ export function SendForm(props: { queue: Destination; initial?: Draft }): VNode 
   const draft = drafts.use().get(queue.name) ?? initial;
   const change = (fields: Partial<Draft>): void => drafts.set(queue.name, { ...draft, ...fields });
   const [isChecked, setChecked] = useState(false);
-  const [toAgree, setToAgree] = useState<Situation>();
+  const [toAgree, setToAgree] = useState<Plan>();
   const title = `Send to ${queue.name}`;
-  const isRunning = useIsRunning(title);
-  attempts.use();
-  const isSent = attemptAt(queue.name, draft)?.isDone;
+  const isSending = isRunning(notices.use().get(title));
   const mistakes = mistakesIn(draft);
+  const [mistaken] = Object.keys(mistakes);
+  const last = attempts.use().get(queue.name);
+  const isSent = !mistaken && last?.state === 'done' && isAttemptAt(draft, last);
+  const isMending = draft.original?.deadLetterId !== undefined;
 
-  const send = (agreed?: Situation): void =>
-    act(title, async (report) => setToAgree(await sendDraft(queue, draft, report, agreed)));
   const submit = (): void => {
-    const [mistaken] = Object.keys(mistakes);
     setChecked(Boolean(mistaken));
     if (mistaken) document.getElementById(mistaken)?.focus();
-    else if (!isSent) send();
+    if (mistaken || isSent) return;
+    act({ title }, async (report) => {
+      const plan = await planSend(queue, draft);
+      if (plan.warnings.length === 0) return carryOut(queue.name, plan, report);
+      setToAgree(plan);
+      throw new Error(`Not sent. ${plan.warnings.join(' ')}`);
+    });
+  };
+  const agree = (plan: Plan, isForced: boolean): void => {
+    const ifSequence = isForced ? undefined : plan.ifSequence;
+    act({ title }, (report) => carryOut(queue.name, { ...plan, ifSequence }, report));
   };
   // Enter alone sends nothing, since it is pressed by habit before the body is typed.
   const submitOnShortcut = (event: KeyboardEvent): void => {
@@ -81,6 +91,12 @@ export function SendForm(props: { queue: Destination; initial?: Draft }): VNode 
   return (
     <>
       <div class="send" role="form" aria-label={title} onKeyDown={submitOnShortcut}>
+        <div class="purpose">
+          <p>
+            <Text>{purposeOf(draft)}</Text>
+          </p>
+          <Button onClick={() => drafts.set(queue.name, EMPTY_DRAFT)}>Start afresh</Button>
+        </div>
         {field('key', 'Key', keyHint(queue, draft))}
         {field('body', 'Body', BODY_HINTS[draft.format])}
         {choice('format', 'Format', FORMATS)}
@@ -88,32 +104,20 @@ export function SendForm(props: { queue: Destination; initial?: Draft }): VNode 
         {field('headers', 'Headers', 'Optional. JSON, such as {"region": "eu"}.')}
         {field('group', 'Group', 'Optional. It keeps messages with no key in order.')}
         <div class="submit">
-          <Button kind="primary" onClick={!isRunning && !isSent && submit}>
-            {title}
-          </Button>
-          <Button onClick={isSent && (() => attempts.remove((_, name) => name === queue.name))}>
-            Prepare a copy
+          <Button onClick={isSent && (() => attempts.delete(queue.name))}>Prepare a copy</Button>
+          <Button kind="primary" onClick={!isSending && !isSent && submit}>
+            {isMending ? 'Send, and discard the letter' : title}
           </Button>
           <p class="aside">{isSent ? 'This has been sent.' : 'Ctrl+Enter sends too.'}</p>
         </div>
-        {draft.original?.deadLetterId && (
-          <label class="check">
-            <input
-              type="checkbox"
-              checked={!draft.keepsLetter}
-              onChange={() => change({ keepsLetter: !draft.keepsLetter })}
-            />
-            <Text>{`Discard the dead letter ${nameOf(draft.original)} once this is sent`}</Text>
-          </label>
-        )}
       </div>
-      {toAgree?.warning && (
+      {toAgree && (
         <ValueDialog
           title={toAgree.value ? `Replace the value of ${nameOf(toAgree.value)}?` : 'Send anyway?'}
-          warning={toAgree.warning}
+          warning={toAgree.warnings.join(' ')}
           value={toAgree.value}
           label={toAgree.value ? 'Replace' : 'Send'}
-          onConfirm={(isForced) => send(isForced ? {} : toAgree)}
+          onConfirm={(isForced) => agree(toAgree, isForced)}
           onClose={() => setToAgree(undefined)}
         />
       )}
@@ -121,7 +125,15 @@ export function SendForm(props: { queue: Destination; initial?: Draft }): VNode 
   );
 }
 
+function purposeOf({ original }: Draft): string {
+  if (!original) return 'A new message';
+  const kind = original.deadLetterId === undefined ? 'value' : 'dead letter';
+  return `Mending the ${kind} ${nameOf(original)}`;
+}
+
 function keyHint({ lastValue }: Destination, { key }: Draft): string {
   if (spell(key) !== key) return `It has characters that are hard to see: ${spell(key)}`;
-  return lastValue ? 'If the key has a value, you are asked before it is replaced.' : 'Optional.';
+  return lastValue
+    ? 'You are asked before it replaces a value that you have not seen.'
+    : 'Optional.';
 }

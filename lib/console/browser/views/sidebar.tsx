@@ -4,8 +4,8 @@ import { Plot } from '../parts/chart';
 import { formatCount } from '../parts/format';
 import { depths, measure } from '../state/depths';
 import { goTo, linkTo, type Place } from '../state/place';
-import { useSteadyRows } from '../state/pointer';
 import { BACKGROUND_MS, usePoll } from '../state/poll';
+import { useSteadyRows, type Row } from '../state/steady-rows';
 
 interface SidebarProps {
   readonly queues: readonly string[];
@@ -47,14 +47,14 @@ export function Sidebar({ queues, topics, place, onChoose }: SidebarProps): VNod
         Queues <span>visible in SQS</span>
       </p>
       <ul aria-label="Queues" onClick={onChoose}>
-        {queueRows.map(({ item: name }) => (
-          <QueueLink key={name} name={name} isCurrent={name === place.queue} />
+        {queueRows.map((row) => (
+          <QueueLink key={row.id} row={row} isCurrent={row.id === place.queue} />
         ))}
       </ul>
       {topicRows.length > 0 && <p class="aside heading">Topics</p>}
       <ul aria-label="Topics" onClick={onChoose}>
-        {topicRows.map(({ item: topic }) => (
-          <li key={topic}>
+        {topicRows.map(({ item: topic, isGone }) => (
+          <li key={topic} data-gone={isGone}>
             <a href={linkTo({ topic })} aria-current={topic === place.topic}>
               {topic}
             </a>
@@ -65,7 +65,8 @@ export function Sidebar({ queues, topics, place, onChoose }: SidebarProps): VNod
   );
 }
 
-function QueueLink({ name, isCurrent }: { name: string; isCurrent: boolean }): VNode {
+function QueueLink({ row, isCurrent }: { row: Row<string>; isCurrent: boolean }): VNode {
+  const { item: name, isGone } = row;
   const item = useRef<HTMLLIElement>(null);
   const [isInSight, setInSight] = useState(false);
   useEffect(() => {
@@ -77,7 +78,7 @@ function QueueLink({ name, isCurrent }: { name: string; isCurrent: boolean }): V
   }, []);
 
   // Each queue that is measured costs a call. The current one's own page measures it more often.
-  const isMeasured = isInSight && !isCurrent;
+  const isMeasured = isInSight && !isCurrent && !isGone;
   const { error } = usePoll(
     `${name} ${isMeasured}`,
     async (signal) => isMeasured && measure(name, signal),
@@ -86,7 +87,7 @@ function QueueLink({ name, isCurrent }: { name: string; isCurrent: boolean }): V
   const samples = depths.use().get(name) ?? [];
   const waiting = error ? undefined : samples.at(-1)?.waiting;
   return (
-    <li ref={item}>
+    <li ref={item} data-gone={isGone}>
       <a class="queue" href={linkTo({ queue: name })} aria-current={isCurrent}>
         <span>{name}</span>
         <Plot samples={samples} series={['waiting']} />
