@@ -159,7 +159,7 @@ describe.each(SCREENS)('on a %s', (_, screen) => {
     const letThrough = await holdBack(page, '**/redrive', 1);
     await press(button(page, 'Redrive all'));
     await expectText(page.getByRole('dialog'), '60 dead letters.');
-    await expectText(page.getByRole('dialog'), 'That is now so for 2.');
+    await expectText(page.getByRole('dialog'), '2 will be dropped for good.');
     await press(button(page, 'Redrive'));
 
     await expectText(page.getByRole('status'), '10 to go.');

@@ -99,7 +99,7 @@ export function DeadLetters({ queue, place, onEdit }: DeadLettersProps): VNode {
 
 function redriveEffect(letters: readonly DeadLetter[]): string {
   const doomed = formatCount(letters.filter(({ superseded }) => superseded).length);
-  return `Each goes back in line, or is dropped for good if its key has changed. That is now so for ${doomed}.`;
+  return `Each goes back in line, unless its key has changed. For that reason, ${doomed} will be dropped for good.`;
 }
 
 function causeOf({ cause, attempts, superseded }: DeadLetter): VNode {
