@@ -1,8 +1,17 @@
 import axe from 'axe-core';
 import type { Page } from 'playwright-core';
 import { DAY_MS, HOUR_MS } from '../../lib/time';
-import { PHONE, SCREENS, button, expectText, link, press } from './rig';
-import { sendAndFail, serve, useConsole } from './rig';
+import {
+  PHONE,
+  SCREENS,
+  button,
+  expectText,
+  link,
+  press,
+  sendAndFail,
+  serve,
+  useConsole,
+} from './rig';
 
 const rig = useConsole();
 

@@ -2,13 +2,13 @@ import { Client } from '../../lib';
 import { startLocalBroker, type LocalBroker } from '../../lib/local';
 import {
   button,
+  expectCount,
   expectKeys,
   expectText,
   link,
   sendAndFail,
   serve,
   useBrowser,
-  expectCount,
 } from './rig';
 
 const open = useBrowser();

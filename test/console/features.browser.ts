@@ -3,8 +3,18 @@ import { DAY_MS } from '../../lib/time';
 import { all } from '../client/iterables';
 import { freshName } from '../support/data';
 import { eventually } from '../support/wait';
-import { PHONE, SCREENS, button, expectKeys, expectText, expectCount } from './rig';
-import { link, press, serve, useConsole } from './rig';
+import {
+  PHONE,
+  SCREENS,
+  button,
+  expectCount,
+  expectKeys,
+  expectText,
+  link,
+  press,
+  serve,
+  useConsole,
+} from './rig';
 
 const rig = useConsole();
 

@@ -1,5 +1,15 @@
-import { SCREENS, PHONE, button, expectInWindow, expectKeys, expectText } from './rig';
-import { link, numbered, press, useConsole } from './rig';
+import {
+  PHONE,
+  SCREENS,
+  button,
+  expectInWindow,
+  expectKeys,
+  expectText,
+  link,
+  numbered,
+  press,
+  useConsole,
+} from './rig';
 
 const rig = useConsole();
 const KEYS = numbered('k', 60);

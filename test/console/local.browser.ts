@@ -1,8 +1,9 @@
-import { type Client, JsonText } from '../../lib';
+import { JsonText, type Client } from '../../lib';
 import { HOUR_MS } from '../../lib/time';
 import { eventually, sleep } from '../support/wait';
 import {
   button,
+  expectCount,
   expectKeys,
   expectText,
   failNext,
@@ -13,7 +14,6 @@ import {
   serve,
   tabTo,
   useConsole,
-  expectCount,
 } from './rig';
 
 const MARKUP = '<img src=x onerror=alert(1)></td><script>alert(2)</script>&amp;#?=+%';

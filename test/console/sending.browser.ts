@@ -2,8 +2,19 @@ import type { Page } from 'playwright-core';
 import { all } from '../client/iterables';
 import { freshName } from '../support/data';
 import { eventually } from '../support/wait';
-import { SCREENS, button, doubleClick, expectKeys, expectText, expectCount } from './rig';
-import { holdBack, link, loseNextAnswer, press, useConsole } from './rig';
+import {
+  SCREENS,
+  button,
+  doubleClick,
+  expectCount,
+  expectKeys,
+  expectText,
+  holdBack,
+  link,
+  loseNextAnswer,
+  press,
+  useConsole,
+} from './rig';
 
 const rig = useConsole();
 const keyField = (page: Page) => page.getByRole('textbox', { name: 'Key' });

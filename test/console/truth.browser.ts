@@ -2,8 +2,18 @@ import { Client } from '../../lib';
 import { HOUR_MS } from '../../lib/time';
 import { freshName } from '../support/data';
 import { eventually } from '../support/wait';
-import { SCREENS, button, expectInWindow, expectKeys, expectText, failNext } from './rig';
-import { holdBack, press, serve, useConsole } from './rig';
+import {
+  SCREENS,
+  button,
+  expectInWindow,
+  expectKeys,
+  expectText,
+  failNext,
+  holdBack,
+  press,
+  serve,
+  useConsole,
+} from './rig';
 
 const rig = useConsole();
 
