@@ -6,6 +6,8 @@ export const CONSOLE_OPERATIONS = [
   'getQueue',
   'listValues',
   'getValue',
+  // The page withdraws by a conditional send, but the first release forwarded this route.
+  'withdrawValue',
   'watch',
   'listDeadLetters',
   'redrive',

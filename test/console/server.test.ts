@@ -108,8 +108,8 @@ describe('lastq console', () => {
       if (arrivals.length > 0) forwarded.push(name);
     }
     expect(forwarded.join(' ')).toBe(
-      'sendToQueue getValue listValues watch listScheduled cancelScheduled pause resume ' +
-        'listDeadLetters redrive discard listQueues getQueue listTopics getTopic',
+      'sendToQueue getValue withdrawValue listValues watch listScheduled cancelScheduled ' +
+        'pause resume listDeadLetters redrive discard listQueues getQueue listTopics getTopic',
     );
   });
 
