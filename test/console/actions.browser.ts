@@ -1,4 +1,3 @@
-import { all } from '../client/iterables';
 import { freshName } from '../support/data';
 import { eventually } from '../support/wait';
 import {
@@ -10,6 +9,7 @@ import {
   expectText,
   failNext,
   holdBack,
+  keyed,
   link,
   loseNextAnswer,
   numbered,
@@ -18,9 +18,7 @@ import {
 } from './rig';
 
 const rig = useConsole();
-const keyed = (keys: string[]) => keys.map((key) => ({ key, body: key }));
-const deadKeys = async (queue: string) =>
-  (await all(rig.client.deadLetters.list(queue))).map(({ key }) => key);
+const { deadKeys } = rig;
 
 describe.each(SCREENS)('on a %s', (_, screen) => {
   let queue: string;

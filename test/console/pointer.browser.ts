@@ -1,6 +1,5 @@
 import type { Page } from 'playwright-core';
 import { HOUR_MS } from '../../lib/time';
-import { all } from '../client/iterables';
 import { freshName } from '../support/data';
 import {
   PHONE,
@@ -13,15 +12,14 @@ import {
   expectText,
   failNext,
   hasFocus,
+  keyed,
   numbered,
   press,
   useConsole,
 } from './rig';
 
 const rig = useConsole();
-const keyed = (keys: string[]) => keys.map((key) => ({ key, body: key }));
-const deadKeys = async (queue: string) =>
-  (await all(rig.client.deadLetters.list(queue))).map(({ key }) => key);
+const { deadKeys } = rig;
 const firstKey = (page: Page) => page.getByRole('rowheader').first().textContent();
 
 describe.each(SCREENS)('on a %s', (_, screen) => {

@@ -3,6 +3,8 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import type { Browser, Locator, Page } from 'playwright-core';
 import { Client, type NackOptions } from '../../lib';
+import { all } from '../client/iterables';
+import { drain } from '../support/drain';
 import { PATIENCE_MS, eventually, sleep } from '../support/wait';
 import { launchChromium } from './chromium';
 
@@ -82,16 +84,9 @@ export function useConsole() {
         left -= taken.length;
       }
     },
-    /** Takes and acks all that waits, and gives the bodies. */
-    drain: async (queue: string) => {
-      const bodies = [];
-      for (;;) {
-        const taken = await rig.client.receive(queue, { max: 10 });
-        if (taken.length === 0) return bodies;
-        bodies.push(...taken.map(({ body }) => body));
-        await Promise.all(taken.map((message) => message.ack()));
-      }
-    },
+    drain: (queue: string) => drain(rig.client, queue),
+    deadKeys: async (queue: string) =>
+      (await all(rig.client.deadLetters.list(queue))).map(({ key }) => key),
   };
   beforeAll(async () => {
     rig.dev = await serve(['dev', '--memory', '--port', '0']);
@@ -104,10 +99,12 @@ export function useConsole() {
   return rig;
 }
 
+export const keyed = (keys: string[]) => keys.map((key) => ({ key, body: key }));
+
 export const numbered = (prefix: string, count: number) =>
   Array.from({ length: count }, (_, index) => `${prefix}${100 + index}`);
 
-/** Longer than a double click, so that the next click counts wherever it lands. */
+/** Longer than a double click, so that a second click on one button counts. */
 const BETWEEN_CLICKS_MS = 550;
 
 /** Clicks as a person does: at a point of the screen, and not right after the last click. */

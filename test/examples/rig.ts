@@ -1,6 +1,7 @@
 import { Client } from '../../lib';
 import { startLocalBroker, type LocalBroker } from '../../lib/local';
 import { Proxy } from '../client/proxy';
+import { drain } from '../support/drain';
 import { PATIENCE_MS } from '../support/wait';
 
 jest.mock('lastq', () => jest.requireActual('../../lib'), { virtual: true });
@@ -15,16 +16,7 @@ export function useRig(queues: Record<string, object>) {
     /** A handler reads LASTQ_URL when it is loaded, so call this once the broker runs. */
     load: (file: string) => jest.requireActual(`../../examples/${file}`),
     pass: (ms: number) => rig.broker.advanceTime(ms, { handlerWaitMs: PATIENCE_MS }),
-    /** Acks all that waits in a queue, and gives the bodies. */
-    async drain(queue: string) {
-      const bodies = [];
-      for (;;) {
-        const messages = await rig.client.receive(queue, { max: 10 });
-        if (messages.length === 0) return bodies;
-        bodies.push(...messages.map(({ body }) => body));
-        await Promise.all(messages.map((message) => message.ack()));
-      }
-    },
+    drain: (queue: string) => drain(rig.client, queue),
   };
   beforeAll(async () => {
     rig.broker = await startLocalBroker({ autoCreateQueues: false });

@@ -1,11 +1,12 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { Message } from '../api/calls';
+import type { AnyMessage, Message } from '../api/calls';
 import { useProblem } from '../state/notices';
 import type { Paged } from '../state/paging';
 import { refreshAll } from '../state/poll';
 import { useSteadyRows, type Row } from '../state/steady-rows';
 import { Button } from './button';
+import { Details } from './details';
 import { Key, Text, nameOf } from './text';
 
 export interface Column<Item> {
@@ -23,12 +24,14 @@ interface TableProps<Item> {
   readonly columns: readonly Column<Item>[];
   /** Each row's buttons, by their text. */
   readonly actions: Readonly<Record<string, (item: Item) => void>>;
-  readonly onOpen: (item: Item) => void;
+  /** Lets a message's details offer Edit and send. */
+  readonly onEdit?: (message: AnyMessage) => void;
   readonly empty: string;
 }
 
 export function Table<Item extends Message>(props: TableProps<Item>): VNode {
-  const { label, paged, idOf, keyTitle, columns, empty } = props;
+  const { label, paged, idOf, keyTitle, columns, onEdit, empty } = props;
+  const [opened, setOpened] = useState<Item>();
   const region = useRef<HTMLElement>(null);
   const body = useRef<HTMLTableSectionElement>(null);
   const [updates, setUpdates] = useState(0);
@@ -83,16 +86,18 @@ export function Table<Item extends Message>(props: TableProps<Item>): VNode {
               </th>
             </tr>
           </thead>
-          <tbody ref={body}>{rows.map((row) => rowOf(row, props))}</tbody>
+          <tbody ref={body}>{rows.map((row) => rowOf(row, props, setOpened))}</tbody>
         </table>
       )}
+      {opened && <Details message={opened} onEdit={onEdit} onClose={() => setOpened(undefined)} />}
     </section>
   );
 }
 
 function rowOf<Item extends Message>(
   { id, item, isGone }: Row<Item>,
-  { columns, actions, onOpen }: TableProps<Item>,
+  { columns, actions }: TableProps<Item>,
+  onOpen: (item: Item) => void,
 ): VNode {
   return (
     <tr key={id} data-gone={isGone}>

@@ -6,6 +6,8 @@ export interface Paged<Item> extends Polled<Page<Item>> {
   /** Differs from one page, or search, to another. */
   readonly subject: string;
   readonly number: number;
+  /** True if this page has items, or there are other pages. */
+  readonly hasAny: boolean;
   readonly first?: () => void;
   readonly previous?: () => void;
   readonly next?: () => void;
@@ -41,12 +43,13 @@ export function usePages<Item>(place: Place, load: LoadPage<Item>): Paged<Item> 
     goTo({ ...place, page: cursor && String(page), cursor });
     history.replaceState(before, '');
   };
-  const { cursor } = polled.data ?? {};
+  const { items = [], cursor } = polled.data ?? {};
   const canGoBack = earlier.length > 0 || number === 2;
   return {
     ...polled,
     subject,
     number,
+    hasAny: items.length > 0 || Boolean(place.cursor || cursor),
     first: place.cursor ? turnTo(1, undefined, []) : undefined,
     previous: canGoBack ? turnTo(number - 1, earlier.at(-1), earlier.slice(0, -1)) : undefined,
     next: cursor ? turnTo(number + 1, cursor, [...earlier, place.cursor ?? '']) : undefined,

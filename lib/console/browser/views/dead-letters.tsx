@@ -4,7 +4,6 @@ import { LABELS, resolve, type Verb } from '../actions/resolve';
 import { listDeadLetters, type AnyMessage, type DeadLetter } from '../api/calls';
 import { AllDialog } from '../parts/all-dialog';
 import { Button } from '../parts/button';
-import { Details } from '../parts/details';
 import { Dialog } from '../parts/dialog';
 import { formatCount, plural } from '../parts/format';
 import { Table, type Column } from '../parts/table';
@@ -37,13 +36,11 @@ const COLUMNS: Column<DeadLetter>[] = [
 ];
 
 export function DeadLetters({ queue, place, onEdit }: DeadLettersProps): VNode {
-  const [opened, setOpened] = useState<DeadLetter>();
   /** With no letter, the question is about all of them. */
   const [asked, setAsked] = useState<{ verb: Verb; letter?: DeadLetter }>();
   const load: LoadPage<DeadLetter> = (query, signal) =>
     listDeadLetters({ name: queue, query, signal });
   const paged = usePages(place, load);
-  const hasAny = Boolean(paged.data?.items.length || paged.first || paged.next);
 
   const redrive = (letter: DeadLetter): void =>
     letter.superseded ? setAsked({ verb: 'redrive', letter }) : resolve('redrive', queue, [letter]);
@@ -77,8 +74,12 @@ export function DeadLetters({ queue, place, onEdit }: DeadLettersProps): VNode {
       <div class="toolbar">
         <p class="muted">Mend the cause, then redrive. A redrive never replaces a newer value.</p>
         <div class="actions">
-          <Button onClick={hasAny && (() => setAsked({ verb: 'redrive' }))}>Redrive all</Button>
-          <Button onClick={hasAny && (() => setAsked({ verb: 'discard' }))}>Discard all</Button>
+          <Button onClick={paged.hasAny && (() => setAsked({ verb: 'redrive' }))}>
+            Redrive all
+          </Button>
+          <Button onClick={paged.hasAny && (() => setAsked({ verb: 'discard' }))}>
+            Discard all
+          </Button>
         </div>
       </div>
       <Table
@@ -88,10 +89,9 @@ export function DeadLetters({ queue, place, onEdit }: DeadLettersProps): VNode {
         keyTitle="Key or id"
         columns={COLUMNS}
         actions={{ Redrive: redrive, Discard: (letter) => setAsked({ verb: 'discard', letter }) }}
-        onOpen={setOpened}
+        onEdit={onEdit}
         empty="There are no dead letters."
       />
-      {opened && <Details message={opened} onEdit={onEdit} onClose={() => setOpened(undefined)} />}
       {asked && question(asked.verb, asked.letter)}
     </>
   );

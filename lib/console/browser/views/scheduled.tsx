@@ -4,7 +4,6 @@ import { cancel } from '../actions/resolve';
 import { listScheduled, type Scheduled } from '../api/calls';
 import { AllDialog } from '../parts/all-dialog';
 import { Button } from '../parts/button';
-import { Details } from '../parts/details';
 import { Dialog } from '../parts/dialog';
 import { KeySearch } from '../parts/search';
 import { Table, type Column } from '../parts/table';
@@ -22,12 +21,10 @@ const COLUMNS: Column<Scheduled>[] = [
 
 export function ScheduledMessages({ queue, place }: { queue: string; place: Place }): VNode {
   const { key } = place;
-  const [opened, setOpened] = useState<Scheduled>();
   const [toCancel, setToCancel] = useState<Scheduled | 'all'>();
   const load: LoadPage<Scheduled> = (query, signal) =>
     listScheduled({ name: queue, query: { ...query, key }, signal });
   const paged = usePages(place, load);
-  const hasAny = Boolean(paged.data?.items.length || paged.first || paged.next);
   const ofKey = key ? ` for the key ${spell(key)}` : '';
   const onClose = (): void => setToCancel(undefined);
 
@@ -35,7 +32,7 @@ export function ScheduledMessages({ queue, place }: { queue: string; place: Plac
     <>
       <div class="toolbar">
         <KeySearch place={place} label="Exact key" />
-        <Button onClick={hasAny && (() => setToCancel('all'))}>Cancel all</Button>
+        <Button onClick={paged.hasAny && (() => setToCancel('all'))}>Cancel all</Button>
       </div>
       <Table
         label="Scheduled"
@@ -44,10 +41,8 @@ export function ScheduledMessages({ queue, place }: { queue: string; place: Plac
         keyTitle="Key or id"
         columns={COLUMNS}
         actions={{ Cancel: setToCancel }}
-        onOpen={setOpened}
         empty={`Nothing is scheduled${ofKey}.`}
       />
-      {opened && <Details message={opened} onClose={() => setOpened(undefined)} />}
       {toCancel === 'all' && (
         <AllDialog
           title={`Cancel all that is scheduled in ${queue}${ofKey}?`}

@@ -2,7 +2,6 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { withdraw } from '../actions/withdraw';
 import { listValues, type AnyMessage, type Queue, type Value } from '../api/calls';
-import { Details } from '../parts/details';
 import { formatCount } from '../parts/format';
 import { KeySearch } from '../parts/search';
 import { Table, type Column } from '../parts/table';
@@ -28,7 +27,6 @@ const STATES = new Map([
 export function Values({ queue, place, onEdit }: ValuesProps): VNode {
   const { name, maxAttempts } = queue;
   const { state = '', key: prefix } = place;
-  const [opened, setOpened] = useState<Value>();
   const [toWithdraw, setToWithdraw] = useState<Value>();
   const paged = usePages(place, (query, signal) =>
     listValues({ name, query: { ...query, state, prefix }, signal }),
@@ -64,10 +62,9 @@ export function Values({ queue, place, onEdit }: ValuesProps): VNode {
         keyTitle="Key"
         columns={columns}
         actions={{ Withdraw: setToWithdraw }}
-        onOpen={setOpened}
+        onEdit={onEdit}
         empty={emptyText(place)}
       />
-      {opened && <Details message={opened} onEdit={onEdit} onClose={() => setOpened(undefined)} />}
       {toWithdraw && (
         <ValueDialog
           title={`Withdraw ${spell(toWithdraw.key)}?`}
